@@ -1,0 +1,36 @@
+"""Turning the decoder's raw pen sequence into clean strokes."""
+
+import numpy as np
+
+from .geometry import Stroke, length, simplify
+
+JUMP = 3.0  # points are evenly spaced, so a step this many times the usual one is a pen lift
+JOIN = 1.5  # and a lift no longer than this many steps is not worth making
+SPECK = 0.03
+CLOSE_GAP, CLOSE_SHARE = 0.16, 0.12
+TOLERANCE = 0.005
+
+
+def _smooth(stroke: Stroke) -> Stroke:
+    """Taubin's filter, which evens out jitter without shrinking small loops."""
+    stroke = stroke.copy()
+    for rate in (0.5, -0.52, 0.5, -0.52):
+        stroke[1:-1] += rate * ((stroke[:-2] + stroke[2:]) / 2 - stroke[1:-1])
+    return stroke
+
+
+def _close(stroke: Stroke) -> Stroke:
+    gap = np.hypot(*(stroke[-1] - stroke[0]))
+    if len(stroke) > 5 and gap < min(CLOSE_GAP, CLOSE_SHARE * length(stroke)):
+        return np.vstack([stroke, stroke[:1]])
+    return stroke
+
+
+def clean_strokes(points: np.ndarray) -> list[Stroke]:
+    xy = points[:, :2].astype(np.float64)
+    steps = np.hypot(*np.diff(xy, axis=0).T)
+    usual = np.median(steps)
+    lifts = steps > np.where(points[1:, 2] < 0, JOIN, JUMP) * usual
+    pieces = np.split(xy, 1 + np.flatnonzero(lifts))
+    kept = [piece for piece in pieces if length(piece) > SPECK] or [xy]
+    return [simplify(_close(_smooth(piece)), TOLERANCE) for piece in kept]

@@ -1,0 +1,43 @@
+"""Strokes to the decoder's fixed-length pen sequence and back (Appendix B).
+
+A row is (x, y, pen). The pen is +1 where a line joins the point to the one before it,
+and -1 where a stroke starts.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .geometry import Stroke, length, space_evenly
+
+NUM_POINTS = 256
+MAX_STROKES = NUM_POINTS // 2
+
+
+def allocate(lengths: np.ndarray, total: int) -> np.ndarray:
+    """Share `total` points among strokes by length (B.1), at least two each (B.2)."""
+    shares = lengths if lengths.sum() > 0 else np.ones_like(lengths)
+    # Rounding the running sum makes the counts add up exactly.
+    edges = np.rint(np.cumsum(shares) / shares.sum() * (total - len(shares))).astype(int)
+    counts = 1 + np.diff(edges, prepend=0)
+    for short in np.flatnonzero(counts == 1):
+        counts[counts.argmax()] -= 1
+        counts[short] += 1
+    return counts
+
+
+def to_points(strokes: Sequence[Stroke], total: int = NUM_POINTS) -> np.ndarray:
+    """A (total, 3) sequence. Only the longest `total // 2` strokes fit in it."""
+    lengths = np.array([length(stroke) for stroke in strokes])
+    kept = np.sort(np.argsort(-lengths, kind="stable")[: total // 2])
+    counts = allocate(lengths[kept], total)
+    points = np.ones((total, 3), dtype=np.float32)
+    points[:, :2] = np.concatenate(
+        [space_evenly(strokes[index], count) for index, count in zip(kept, counts, strict=True)]
+    )
+    points[np.cumsum(counts) - counts, 2] = -1
+    return points
+
+
+def from_points(points: np.ndarray) -> list[Stroke]:
+    return np.split(points[:, :2], 1 + np.flatnonzero(points[1:, 2] < 0))

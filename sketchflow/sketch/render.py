@@ -1,0 +1,43 @@
+"""The one renderer: what CLIP sees in training and evaluation, and what PNG and GIF files hold."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from .geometry import Stroke
+
+FILL = 0.9  # the share of the canvas that the [-1, 1] frame spans
+LINE_WIDTH = 5 / 448  # as a share of the canvas
+SUBPIXEL_BITS = 4
+
+Colour = tuple[int, int, int]
+
+
+def to_canvas(stroke: Stroke, size: float) -> Stroke:
+    return (stroke * FILL + 1) * (size / 2)
+
+
+def render(
+    strokes: Sequence[Stroke],
+    size: int = 224,
+    width: float = LINE_WIDTH,
+    colours: Sequence[Colour] | None = None,
+) -> np.ndarray:
+    """Lines on white, as uint8: (size, size) black, or (size, size, 3) with a colour a stroke."""
+    # OpenCV's line widths are whole pixels, too coarse on a small canvas.
+    scale = 2 if size < 448 else 1
+    side = size * scale
+    canvas = np.full((side, side, 3) if colours else (side, side), 255, dtype=np.uint8)
+    thickness = max(1, round(width * side))
+    for index, stroke in enumerate(strokes):
+        line = np.rint(to_canvas(stroke, side) * 2**SUBPIXEL_BITS).astype(np.int32)
+        if len(line) == 1:
+            line = line.repeat(2, axis=0)
+        colour = colours[index] if colours else (0, 0, 0)
+        cv2.polylines(canvas, [line], False, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
+    return cv2.resize(canvas, (size, size), interpolation=cv2.INTER_AREA)
+
+
+def hex_code(colour: Colour) -> str:
+    return "#{:02x}{:02x}{:02x}".format(*colour)

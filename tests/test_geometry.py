@@ -1,0 +1,90 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial import KDTree
+
+from sketchflow.sketch.cleanup import clean_strokes
+from sketchflow.sketch.curves import TOLERANCE, bernstein, fit_curves
+from sketchflow.sketch.geometry import beginning, fit_to_frame, length, simplify, space_evenly
+from sketchflow.sketch.points import allocate, from_points, to_points
+
+coordinates = st.floats(-1, 1, width=32)
+strokes = st.lists(st.tuples(coordinates, coordinates), min_size=1, max_size=12).map(np.array)
+drawings = st.lists(strokes, min_size=1, max_size=12)
+TURN = np.linspace(0, 2 * np.pi, 200)
+CIRCLE = np.column_stack([np.cos(TURN), np.sin(TURN)])
+
+
+def farthest(points, line):
+    return KDTree(space_evenly(line, 20_000)).query(points)[0].max()
+
+
+@given(st.lists(st.floats(0, 100), min_size=1, max_size=128))
+def test_allocation_spends_every_point_and_gives_each_stroke_two(lengths):
+    counts = allocate(np.array(lengths), 256)
+    assert counts.sum() == 256
+    assert counts.min() >= 2
+
+
+def test_allocation_follows_length():
+    assert allocate(np.array([1.0, 3.0]), 10).tolist() == [3, 7]
+
+
+@given(drawings)
+def test_resampling_keeps_order_ends_and_path(drawing):
+    for before, after in zip(drawing, from_points(to_points(drawing)), strict=True):
+        assert np.allclose(before[[0, -1]], after[[0, -1]], atol=1e-5)
+        assert farthest(after, before) < 2e-3
+
+
+def test_resampled_points_are_evenly_spaced():
+    points = to_points([np.array([[0, 0], [0.1, 0], [1, 0]])])
+    assert np.allclose(np.diff(points[:, 0]), 1 / 255, atol=1e-6)
+
+
+def test_too_many_strokes_keeps_the_longest():
+    drawing = [np.array([[0, i / 300], [i / 300, i / 300]]) for i in range(300)]
+    assert np.isclose(min(map(length, from_points(to_points(drawing)))), 172 / 300)
+
+
+@given(drawings, st.floats(0.01, 1000), st.floats(-1000, 1000))
+def test_fitting_ignores_position_and_scale(drawing, scale, shift):
+    drawing = [*drawing, np.array([[0, 0], [0.5, 0.2]])]
+    fitted = np.concatenate(fit_to_frame(drawing))
+    assert np.isclose(np.abs(fitted).max(), 1)
+    assert np.allclose(fitted.min(axis=0), -fitted.max(axis=0))
+    assert np.allclose(fitted, np.concatenate(fit_to_frame([s * scale + shift for s in drawing])))
+
+
+@given(drawings, st.floats(0, 1))
+def test_the_beginning_has_its_share_of_the_ink(drawing, share):
+    ink = sum(map(length, drawing))
+    assert np.isclose(sum(map(length, beginning(drawing, share))), share * ink)
+
+
+@given(strokes)
+def test_simplifying_keeps_the_ends_and_stays_near(stroke):
+    simple = simplify(stroke, 0.01)
+    assert np.allclose(simple[[0, -1]], stroke[[0, -1]], atol=1e-6)
+    assert farthest(stroke, simple) < 0.012
+
+
+@given(drawings)
+def test_curves_follow_their_strokes(drawing):
+    for stroke, curves in zip(drawing, fit_curves(drawing), strict=True):
+        assert np.allclose(curves[1:, 0], curves[:-1, 3])
+        line = (bernstein(np.linspace(0, 1, 50)) @ curves).reshape(-1, 2)
+        assert max(farthest(line, stroke), farthest(stroke, line)) < 2.5 * TOLERANCE
+
+
+def test_a_circle_takes_few_curves():
+    assert len(fit_curves([CIRCLE])[0]) <= 8
+
+
+def test_cleaning_closes_loops_and_removes_jitter_joins_and_specks():
+    points = to_points([CIRCLE[:-3], np.array([[0.5, 0.5]]), np.array([[-0.5, 0], [0.5, 0]])])
+    points[:, :2] += np.random.default_rng(0).normal(0, 0.003, (256, 2))
+    points[:, 2] = 1
+    loop, line = clean_strokes(points)
+    assert np.allclose(loop[0], loop[-1])
+    assert len(line) <= 4
