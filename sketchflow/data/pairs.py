@@ -1,0 +1,78 @@
+"""The tracer's training set: pictures, each with the strokes that the optimiser finds for it."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+from tqdm import tqdm
+
+from ..models import dino
+from ..tracing.diffusion import picture_maps
+from ..tracing.optimiser import optimise
+from ..tracing.placement import place_strokes, to_sketch
+from ..tracing.subject import find_subject
+from . import pictures
+from .prepare import existing_keys
+from .prepared import Shards, is_prepared, write_shard
+from .report import Report, example_rows
+from .selection import HOLD_OUT_EVERY
+from .sources import Source
+
+STROKES = 32
+OPTIMISER_STEPS = 3  # on a CPU, more pairs teach the network more than better ones
+SHARD_ROWS = 64
+
+
+def _pair(picture: Image.Image, key: int, device: torch.device) -> dict[str, Tensor]:
+    subject = find_subject(picture, device)
+    # Left in the order of placing, once round the outline, which is easier to learn.
+    curves = place_strokes(subject, STROKES, np.random.default_rng(0))
+    return {
+        "curves": torch.from_numpy(optimise(curves, subject, OPTIMISER_STEPS)).float(),
+        "features": subject.features.half().cpu(),
+        "maps": picture_maps(subject).half(),
+        "key": torch.tensor(key),
+        "held_out": torch.tensor(key % HOLD_OUT_EVERY == 0),
+    }
+
+
+def _new_pairs(
+    source: Source, known: set[int], report: Report, device: torch.device
+) -> Iterator[dict[str, Tensor]]:
+    for name in tqdm(source.names, source.path.name, unit="picture"):
+        if not name.lower().endswith(pictures.SUFFIXES):
+            report.note("other files ignored", f"{name}: it is not a picture")
+            continue
+        try:
+            with source.open(name) as file:
+                picture = pictures.read_picture_file(file, "it")
+            report.counts["read"] += 1
+            key = int.from_bytes(hashlib.blake2b(picture.tobytes(), digest_size=7).digest())
+            if key in known:
+                report.counts["already prepared"] += 1
+                continue
+            known.add(key)
+            yield _pair(picture, key, device)
+            report.counts["added"] += 1
+        except ValueError as error:
+            report.note("skipped", f"{name}: {error}")
+
+
+def prepare_pairs(sources: Sequence[str], folder: Path, device: torch.device) -> Report:
+    known, report = existing_keys(folder, "pairs", dino.NAME), Report()
+    opened = [Source(Path(source)) for source in sources]
+    pairs = (pair for source in opened for pair in _new_pairs(source, known, report, device))
+    while shard := list(islice(pairs, SHARD_ROWS)):
+        tensors = {name: torch.stack([pair[name] for pair in shard]) for name in shard[0]}
+        write_shard(folder, tensors, {"kind": "pairs", "encoder": dino.NAME})
+    if not is_prepared(folder):
+        raise ValueError(f"no picture could be traced. {report.summary(lines=1)}")
+    data = Shards(folder, "pairs")
+    examples = data.rows("curves", example_rows(len(data))).numpy()
+    report.save(folder, [to_sketch(curves) for curves in examples])
+    return report
