@@ -16,10 +16,7 @@ MAX_PIXELS = 80_000_000
 WORKING_SIZE = 1024
 # Pillow can also open EPS, by handing it to Ghostscript to run.
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "GIF", "BMP", "TIFF")
-SUFFIXES = tuple(
-    f".{s}"
-    for s in ["jpg", "jpeg", "png", "webp", "heic", "heif", "avif", "gif", "bmp", "tif", "tiff"]
-)
+SUFFIXES = tuple(".jpg .jpeg .png .webp .heic .heif .avif .gif .bmp .tif .tiff".split())
 
 Picture = Image.Image | str | PathLike
 
@@ -43,9 +40,11 @@ def _upright(image: Image.Image, name: str) -> Image.Image:
             f"{name} is {image.width} by {image.height} pixels, "
             f"but must have from one pixel to {MAX_PIXELS // 10**6} megapixels"
         )
-    image = _to_rgba(ImageOps.exif_transpose(image))
+    image = ImageOps.exif_transpose(image)
+    if image.mode != "RGB" or image.has_transparency_data:
+        image = _to_rgba(image)  # plain photos are quicker to shrink first
     image.thumbnail((WORKING_SIZE, WORKING_SIZE))
-    return image
+    return image.convert("RGBA")
 
 
 @contextmanager

@@ -75,10 +75,10 @@ def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """Three (batch, heads, length, size) tensors -> (batch, length, heads * size)."""
     # Unnormalised, the logits grow into the hundreds under Muon and attention stops learning.
     query, key = normalised(query), normalised(key)
-    if query.is_cuda:
+    if query.is_cuda or not query.requires_grad:
         mixed = F.scaled_dot_product_attention(query, key, value)
     else:
-        # On sequences this short, the fused CPU kernel is slower than plain products.
+        # On sequences this short, plain products train faster than the fused CPU kernel.
         mixed = (query @ key.mT * query.shape[-1] ** -0.5).softmax(dim=-1) @ value
     return mixed.transpose(1, 2).flatten(2)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from .geometry import Stroke, arc_lengths, simplify
 
-TOLERANCE = 0.007  # in frame units: about a quarter of the default line's width
+TOLERANCE = 0.007  # in frame units: a fifth of the default line's width
 CORNER_ANGLE = np.radians(50)
 TANGENT_REACH = 0.04
 SAMPLES = 24

@@ -8,8 +8,9 @@ import numpy as np
 from .geometry import Stroke
 
 FILL = 0.9  # the share of the canvas that the [-1, 1] frame spans
-LINE_WIDTH = 5 / 448  # as a share of the canvas
+LINE_WIDTH = 7.4 / 448  # as a share of the canvas
 SUBPIXEL_BITS = 4
+FRINGE = 1.4  # pixels that anti-aliasing adds to a line
 
 Colour = tuple[int, int, int]
 
@@ -25,11 +26,11 @@ def render(
     colours: Sequence[Colour] | None = None,
 ) -> np.ndarray:
     """Lines on white, as uint8: (size, size) black, or (size, size, 3) with a colour a stroke."""
-    # OpenCV's line widths are whole pixels, too coarse on a small canvas.
+    # OpenCV's line widths come in steps of two pixels, too coarse on a small canvas.
     scale = 2 if size < 448 else 1
     side = size * scale
     canvas = np.full((side, side, 3) if colours else (side, side), 255, dtype=np.uint8)
-    thickness = max(1, round(width * side))
+    thickness = max(1, 2 * round((width * side - FRINGE) / 2))
     for index, stroke in enumerate(strokes):
         line = np.rint(to_canvas(stroke, side) * 2**SUBPIXEL_BITS).astype(np.int32)
         if len(line) == 1:

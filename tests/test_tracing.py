@@ -1,0 +1,134 @@
+import numpy as np
+import pytest
+import torch
+from PIL import Image, ImageDraw
+
+from samples import HOUSE, house_picture
+from sketchflow import Sketch, SketchFlowPipeline
+from sketchflow.data.pairs import prepare_pairs
+from sketchflow.data.pictures import read_picture
+from sketchflow.evaluation.shapes import chamfer
+from sketchflow.sketch.geometry import length
+from sketchflow.sketch.render import render
+from sketchflow.tracing.optimiser import optimise
+from sketchflow.tracing.placement import STEPS, place_strokes, share_out, split_to
+from sketchflow.tracing.rasteriser import rasterise, sample_curves
+from sketchflow.tracing.subject import find_subject
+from tiny_train import run
+
+CPU = torch.device("cpu")
+CORNERS = [(70, 250), (150, 60), (250, 250), (70, 250)]
+TRIANGLE = Sketch([CORNERS])
+
+
+def triangle_on(background):
+    picture = background.convert("RGBA")
+    ImageDraw.Draw(picture).polygon(CORNERS, "crimson")
+    ImageDraw.Draw(picture).ellipse((145, 180, 165, 200), "black")
+    return picture
+
+
+CUT_OUT = triangle_on(Image.new("RGBA", (320, 320)))
+
+
+def test_rasteriser_agrees_with_the_renderer(seed):
+    curves = torch.rand(1, 6, 4, 2, generator=seed()) * 2 - 1
+    ours = rasterise(curves, 224)[0].numpy()
+    theirs = 1 - render(list(sample_curves(curves[0], 100).numpy())) / 255
+    assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.93
+    assert ours.sum() == pytest.approx(theirs.sum(), rel=0.05)
+
+
+def test_rasteriser_gradients(seed):
+    curves = (
+        torch.rand(1, 2, 4, 2, generator=seed(), dtype=torch.float64) * 2 - 1
+    ).requires_grad_()
+    assert torch.autograd.gradcheck(lambda c: rasterise(c, 16, 0.1, segments=5), curves, atol=1e-4)
+
+
+def test_regions_get_a_minimum_and_the_rest_by_attention():
+    assert share_out(np.array([0, 0, 0, 0, 1, 3.0]), 18).tolist() == [1, 1, 1, 1, 4, 10]
+
+
+def test_splitting_changes_no_line():
+    curve = np.array([[[-1, 0], [0, 1], [0.5, -1], [1, 0]]])
+    assert chamfer([Sketch(STEPS @ curve)], [Sketch(STEPS @ split_to(curve, 5))]) < 0.005
+
+
+def test_the_optimiser_pulls_displaced_strokes_back():
+    subject = find_subject(read_picture(house_picture()), CPU)
+    displaced = place_strokes(subject, 12, np.random.default_rng(0)) * 0.95
+    sketches = [
+        Sketch(STEPS @ curves.clip(-1, 1)) for curves in (displaced, optimise(displaced, subject))
+    ]
+    before, after = chamfer([Sketch(HOUSE)], sketches)[0]
+    assert after < before / 2
+
+
+@pytest.mark.parametrize("background", ["white", (0, 0, 0, 0), (205, 195, 170)])
+def test_a_line_drawing_comes_back_as_centre_lines(pipe, background):
+    traced, drawn = pipe.trace(house_picture(background)).sketches[0], Sketch(HOUSE)
+    assert sum(map(length, traced.strokes)) == pytest.approx(
+        sum(map(length, drawn.strokes)), rel=0.15
+    )
+    assert chamfer([traced], [drawn]) < 0.02
+
+
+@pytest.mark.parametrize("count", [4, 128])
+def test_any_stroke_count(pipe, count):
+    traced = pipe.trace(CUT_OUT, count).sketches[0]
+    assert len(traced.strokes) == count
+    assert chamfer([traced], [TRIANGLE]) < 0.06
+
+
+def test_the_background_is_ignored_and_the_outline_comes_first(pipe, seed):
+    ground = np.random.default_rng(0).integers(90, 170, (40, 40, 3)) * [0.6, 1, 0.5]
+    photo = triangle_on(Image.fromarray(ground.astype(np.uint8)).resize((320, 320)))
+    traced = pipe.trace(photo, 16, seed()).sketches[0]
+    assert chamfer([traced], [TRIANGLE]) < 0.07
+    corners = np.concatenate(traced.strokes[:3])
+    assert np.linalg.norm(corners - traced.strokes[-1].mean(axis=0), axis=1).max() > 0.5
+
+
+@pytest.mark.parametrize("method", ["network", "polished"])
+def test_the_shipped_network_follows_the_picture(pipe, seed, method):
+    disc = Image.new("RGBA", (320, 320))
+    ImageDraw.Draw(disc).ellipse((20, 110, 300, 210), "navy")
+    sketches = [pipe.trace(p, generator=seed(), method=method).sketches[0] for p in (CUT_OUT, disc)]
+    to_triangle = chamfer(sketches, [TRIANGLE])[:, 0]
+    assert to_triangle[0] < 0.7 * to_triangle[1]
+
+
+def test_bad_requests_name_the_cause(pipe):
+    for blank in (Image.new("RGB", (64, 64), "grey"), Image.new("RGBA", (64, 64))):
+        with pytest.raises(ValueError, match="blank"):
+            pipe.trace(blank)
+    with pytest.raises(ValueError, match="from 4 to 128"):
+        pipe.trace(CUT_OUT, 129)
+    with pytest.raises(ValueError, match="draws 32 strokes"):
+        pipe.trace(CUT_OUT, 16, method="network")
+
+
+def test_pairs_train_the_tracer_and_then_its_refiner(pipe, tmp_path):
+    (tmp_path / "pictures").mkdir()
+    for angle in (0, 40, 80):
+        CUT_OUT.rotate(angle).save(tmp_path / f"pictures/{angle}.png")
+    Image.new("RGB", (9, 9)).save(tmp_path / "pictures/blank.png")
+    report = prepare_pairs([str(tmp_path / "pictures")], tmp_path / "pairs", CPU)
+    assert (report.counts["added"], report.counts["skipped"]) == (3, 1)
+    SketchFlowPipeline.from_pretrained(tracer=None, refiner=None).save_pretrained(tmp_path / "text")
+    for only, start in (("tracer", "text"), ("refiner", "tracer")):
+        run(
+            tmp_path / "pairs",
+            tmp_path / only,
+            "--only",
+            only,
+            "--init",
+            tmp_path / start,
+            "--steps",
+            3,
+        )
+    trained = SketchFlowPipeline.from_pretrained(tmp_path / "refiner")
+    assert trained.tracer.strokes_out.weight.any()
+    assert not torch.equal(trained.tracer.strokes_out.weight, trained.refiner.strokes_out.weight)
+    assert torch.equal(trained.decoder.points_out.weight, pipe.decoder.points_out.weight)
