@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import settings
+
+from samples import SHAPES, write_bin
+from sketchflow import SketchFlowPipeline
+from sketchflow.data.prepare import prepare
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("SKETCHFLOW_CACHE", str(tmp_path / ".cache"))
+
+
+@pytest.fixture(scope="session")
+def pipe():
+    return SketchFlowPipeline.from_pretrained()
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    """A prepared set of circles and squares: 24 of each to train on, and 8 held out."""
+    folder, rng = tmp_path_factory.mktemp("shapes"), np.random.default_rng(0)
+    for label, make in SHAPES.items():
+        write_bin(folder / f"{label}.bin", [make(rng) for _ in range(1000)])
+    prepare([str(folder)], folder / ".prepared", keep=24)
+    return folder / ".prepared"
+
+
+@pytest.fixture
+def seed():
+    return lambda value=0: torch.Generator().manual_seed(value)
