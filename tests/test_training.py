@@ -1,0 +1,129 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import checkpoint
+import text_task
+import tiny_train
+from sampler import LabelStatistics
+from samples import HOUSE, SHAPES, polylines, svg
+from sketchflow import Sketch, SketchFlowPipeline
+from sketchflow.data.prepared import PreparedSet
+from sketchflow.evaluation.shapes import chamfer
+from tiny_train import run
+
+ROOT = Path(__file__).parents[1]
+EVERY_STEP = ("--save-minutes", 1e-9, "--tracker", "none")
+
+
+def state(folder):
+    return load_file(folder / checkpoint.NAME)
+
+
+def test_a_tiny_run_learns_to_draw_each_label(shapes, tmp_path, seed, capsys):
+    run(shapes, tmp_path, "--steps", 250)
+    assert "validation/decoder" in capsys.readouterr().out
+    assert list(tmp_path.glob("samples/*.png")) and list(tmp_path.glob("logs/events*"))
+    pipe = SketchFlowPipeline.from_pretrained(tmp_path)
+    drawn = pipe(list(SHAPES), num_sketches_per_prompt=8, generator=seed()).sketches
+    ideal = [Sketch(make(np.random.default_rng(1))) for make in SHAPES.values()]
+    distances = chamfer(drawn, ideal)
+    assert (distances.argmin(axis=1) == np.repeat([0, 1], 8)).mean() > 0.8
+    assert np.median(distances.min(axis=1)) < 0.12
+
+
+def test_a_run_stopped_while_saving_resumes_to_the_same_result(shapes, tmp_path, monkeypatch):
+    run(shapes, tmp_path / "whole", "--steps", 4, "--tracker", "none")
+    save_file, calls = checkpoint.save_file, []
+
+    def disk_fills(tensors, path, metadata):
+        calls.append(path)
+        if len(calls) == 4:
+            path.write_bytes(b"half a checkpoint")
+            raise OSError("No space left on device")
+        save_file(tensors, path, metadata)
+
+    monkeypatch.setattr(checkpoint, "save_file", disk_fills)
+    with pytest.raises(OSError):
+        run(shapes, tmp_path / "broken", "--steps", 4, *EVERY_STEP)
+    assert checkpoint.read_position(tmp_path / "broken" / checkpoint.NAME).step == 2
+    run(shapes, tmp_path / "broken", "--steps", 4, *EVERY_STEP)
+    torch.testing.assert_close(
+        state(tmp_path / "broken"), state(tmp_path / "whole"), rtol=0, atol=0
+    )
+
+
+def test_a_non_finite_loss_leaves_the_last_good_checkpoint(shapes, tmp_path, monkeypatch):
+    run(shapes, tmp_path, "--steps", 1)
+    before, loss = (tmp_path / checkpoint.NAME).read_bytes(), text_task.flow_loss
+    monkeypatch.setattr(text_task, "flow_loss", lambda *arguments: loss(*arguments) * torch.nan)
+    with pytest.raises(FloatingPointError, match="step 2"):
+        run(shapes, tmp_path, "--steps", 3, *EVERY_STEP)
+    assert (tmp_path / checkpoint.NAME).read_bytes() == before
+
+
+def test_an_existing_output_is_not_overwritten(shapes, tmp_path):
+    run(shapes, tmp_path / "model", "--minutes", 0.001)
+    with pytest.raises(ValueError, match="finished"):
+        run(shapes, tmp_path / "model", "--minutes", 0.001)
+    with pytest.raises(ValueError, match="another --seed"):
+        run(shapes, tmp_path / "model", "--steps", 99, "--seed", 1)
+    with pytest.raises(ValueError, match="holds no run"):
+        run(shapes, tmp_path)
+
+
+def test_held_out_drawings_are_never_sampled(shapes, seed):
+    data = PreparedSet(shapes)
+    rows = LabelStatistics(data).draw(500, 8, 2.0, seed())
+    assert set(rows.tolist()) == set((~data.held_out).nonzero()[:, 0].tolist())
+    assert (data.label_ids[rows].view(-1, 8).diff(dim=1) == 0).all()
+
+
+@pytest.mark.parametrize("preset", ["paper", "cpu", "gpu"])
+def test_each_preset_trains_without_clip(shapes, tmp_path, monkeypatch, preset):
+    monkeypatch.setattr("sketchflow.models.clip._load_half", None)
+    monkeypatch.setattr(text_task, "SAMPLED_LABELS", 1)
+    run(shapes, tmp_path, "--preset", preset, "--steps", 1, "--batch-size", 2)
+    assert SketchFlowPipeline.from_pretrained(tmp_path).decoder.points_out.weight.any()
+
+
+def test_two_processes_share_the_work(shapes, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = (
+        f"-m torch.distributed.run --nproc_per_node 2 --master_addr 127.0.0.1 --master_port {port}"
+    )
+    command = [
+        sys.executable,
+        *launch.split(),
+        tiny_train.__file__,
+        shapes,
+        tmp_path,
+        "--steps",
+        "3",
+    ]
+    loopback = "lo0" if sys.platform == "darwin" else "lo"
+    subprocess.run(command, check=True, env=os.environ | {"GLOO_SOCKET_IFNAME": loopback})
+    first, second = (json.loads((tmp_path / f"rank-{rank}.txt").read_text()) for rank in (0, 1))
+    assert not set(first["seen"]) & set(second["seen"])
+    assert first["weights"] == second["weights"]
+
+
+def test_fine_tuning_on_raw_files_adds_their_labels(tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/my-cottage.svg").write_text(svg(polylines(HOUSE)))
+    options = "--data mine --init default --output model --steps 2 --batch-size 8".split()
+    launch = [Path(sys.executable).with_name("accelerate"), "launch", ROOT / "train/train.py"]
+    subprocess.run([*launch, *options], check=True, cwd=tmp_path)
+    pipe = SketchFlowPipeline.from_pretrained(tmp_path / "model")
+    assert pipe.prior.labels[345:] == ["my cottage"]
+    assert torch.allclose(pipe.prior.anchors[-1:], pipe.clip.encode_text(["my cottage"]), atol=1e-3)
+    assert "Quick, Draw!" in (tmp_path / "model/README.md").read_text()

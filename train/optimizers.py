@@ -1,0 +1,76 @@
+"""Muon for the hidden matrices and AdamW for the rest."""
+
+from collections import defaultdict
+
+import torch
+from torch import Tensor, nn
+
+from presets import Recipe
+from sketchflow.models.precision import has_fast_bfloat16
+
+MIN_MUON_SIDE = 64  # thinner matrices are the networks' inputs and outputs
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Pushes the singular values of each wide matrix toward 1 (quintic Newton-Schulz)."""
+    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    x = x.bfloat16() if has_fast_bfloat16(x.device.type) else x
+    for _ in range(5):
+        gram = x @ x.mT
+        x = x.baddbmm(gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x
+
+
+class Muon(torch.optim.Optimizer):
+    """Keller Jordan's Muon. torch's own always works in bfloat16, which many CPUs only emulate."""
+
+    MOMENTUM = 0.95
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            by_shape = defaultdict(list)
+            for weight in group["params"]:
+                state = self.state[weight]
+                if not state:
+                    state["momentum"] = torch.zeros_like(weight)
+                state["momentum"].lerp_(weight.grad, 1 - self.MOMENTUM)
+                update = weight.grad.lerp(state["momentum"], self.MOMENTUM)
+                by_shape[weight.shape].append((weight, update))
+            for (rows, columns), pairs in by_shape.items():
+                stack = torch.stack([update for _, update in pairs])
+                stack = orthogonalise(stack.mT).mT if rows > columns else orthogonalise(stack)
+                rate = group["lr"] * max(1, rows / columns) ** 0.5
+                for (weight, _), update in zip(pairs, stack, strict=True):
+                    weight.mul_(1 - group["lr"] * group["weight_decay"]).add_(update, alpha=-rate)
+
+
+def build_optimizers(networks: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
+    matrices = (p for p in networks.parameters() if p.ndim == 2 and min(p.shape) >= MIN_MUON_SIDE)
+    hidden = dict.fromkeys(matrices if recipe.muon_rate else ())
+    rest = [parameter for parameter in networks.parameters() if parameter not in hidden]
+    optimizers: list[torch.optim.Optimizer] = [
+        torch.optim.AdamW(
+            rest,
+            recipe.adamw_rate,
+            recipe.adamw_betas,
+            weight_decay=recipe.weight_decay,
+            fused=True,
+        )
+    ]
+    if hidden:
+        settings = {"lr": recipe.muon_rate, "weight_decay": recipe.weight_decay}
+        optimizers.append(Muon(list(hidden), settings))
+    return optimizers
+
+
+def set_rates(
+    optimizers: list[torch.optim.Optimizer], recipe: Recipe, step: int, progress: float
+) -> None:
+    """Warm up, hold, then fall linearly to zero as `progress` reaches 1."""
+    factor = min(1, (step + 1) / (recipe.warmup_steps + 1))
+    if recipe.decay_share:
+        factor *= min(1, (1 - progress) / recipe.decay_share)
+    for optimizer in optimizers:
+        for group in optimizer.param_groups:
+            group["lr"] = factor * optimizer.defaults["lr"]

@@ -1,0 +1,123 @@
+"""Network sizes and training recipes. One code path serves them all."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are the paper's (Appendix C), as are the networks' own."""
+
+    decoder: dict[str, Any] = field(default_factory=dict)
+    prior: dict[str, Any] = field(default_factory=dict)
+    tracer: dict[str, Any] = field(default_factory=dict)
+    sampling: dict[str, Any] = field(default_factory=dict)  # saved as the pipeline's defaults
+    prediction_type: str = "epsilon"
+
+    steps: int = 1_221_444
+    max_epochs: int | None = None  # shortens the run on a small data set
+    batch_size: int = 256  # over all processes
+    adamw_rate: float = 1e-4
+    adamw_betas: tuple[float, float] = (0.9, 0.999)
+    muon_rate: float | None = None  # for hidden matrices; None leaves them to AdamW
+    weight_decay: float = 1e-3
+    warmup_steps: int = 0
+    decay_share: float = 0.0  # the last part of the run, over which the rate falls to zero
+    average_decay: float = 0.0
+    data_on_device: bool = False
+
+    noise_logits: tuple[float, float] | None = None  # mean and deviation; None is uniform
+    condition_dropout: float = 0.0
+    condition_noise: float = 0.0
+    label_blend: float = 0.0  # the share of conditions pulled toward their label's mean
+    distortion: float = 0.0
+    completion_share: float = 0.0
+    # A label's drawing that CLIP knows best is seen e ** preference times as often as its worst.
+    decoder_preference: float = 0.0
+    prior_preference: float = 0.0
+
+    sigma: float = 0.025
+    sigma_spread: float = 0.25
+    velocity_penalty: float = 1e-3  # the paper gives no weight
+    coupling_size: int = 1  # drawings of one label that optimal transport pairs with their noise
+
+
+PAPER = Recipe(
+    sampling={
+        "num_inference_steps": 60,
+        "num_prior_steps": 60,
+        "guidance_scale": 1.0,
+        "timestep_range": (999, 0),
+    }
+)
+
+CPU = Recipe(
+    decoder={
+        "patch_size": 4,
+        "widths": (96, 192, 256),
+        "layouts": ("c", "ct", "ttt"),
+        "heads": (2, 4, 4),
+        "condition_width": 128,
+        "coordinate_scale": 1.8,
+        "pen_scale": 0.5,
+    },
+    prior={"width": 256, "depth": 4, "mlp_ratio": 2, "condition_width": 96},
+    prediction_type="v_prediction",
+    steps=24_000,
+    max_epochs=2_000,
+    batch_size=256,
+    adamw_rate=3e-3,
+    adamw_betas=(0.9, 0.99),
+    muon_rate=7e-3,
+    weight_decay=0.05,
+    warmup_steps=40,
+    decay_share=1.0,
+    average_decay=0.998,
+    noise_logits=(0.3, 1.35),
+    condition_dropout=0.1,
+    condition_noise=0.5,
+    label_blend=0.6,
+    distortion=0.035,
+    completion_share=0.15,
+    decoder_preference=3.0,
+    prior_preference=4.0,
+    coupling_size=8,
+)
+
+GPU = replace(
+    CPU,
+    decoder=CPU.decoder
+    | {"widths": (128, 256, 384), "layouts": ("c", "ctt", "ttt"), "heads": (2, 4, 6)},
+    steps=60_000,
+    max_epochs=600,
+    batch_size=2048,
+    warmup_steps=200,
+    average_decay=0.999,
+    data_on_device=True,
+)
+
+# People's own drawings all count alike, and small batches make the most of a short run.
+FINE_TUNE = replace(
+    CPU,
+    steps=6_000,
+    max_epochs=400,
+    batch_size=64,
+    adamw_rate=1e-3,
+    muon_rate=3e-3,
+    warmup_steps=20,
+    average_decay=0.99,
+    decoder_preference=0.0,
+    prior_preference=0.0,
+)
+
+TRACER = replace(
+    FINE_TUNE,
+    tracer={"width": 128, "depth": 4},
+    steps=20_000,
+    max_epochs=1_000,
+    batch_size=48,
+    adamw_rate=3e-3,
+    muon_rate=7e-3,
+)
+
+PRESETS = {"paper": PAPER, "cpu": CPU, "gpu": GPU, "fine-tune": FINE_TUNE, "tracer": TRACER}
