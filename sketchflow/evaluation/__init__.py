@@ -1,0 +1,1 @@
+"""Measuring a model's drawings as the paper does, beside real ones."""

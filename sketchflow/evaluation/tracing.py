@@ -1,0 +1,63 @@
+"""The section on tracing photos."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+import cv2
+import numpy as np
+import torch
+from PIL import Image
+from torch.nn import functional as F
+
+from ..data.pictures import on_white, read_picture, squared
+from ..noise import seeded
+from ..sketch.geometry import length
+from ..sketch.sketch import Sketch
+from ..tracing import METHODS
+from ..tracing.lines import chains
+from . import inception
+from .study import Row, Study
+
+STROKES = 32
+
+
+def longest_canny_contours(picture: Image.Image) -> Sketch:
+    grey = cv2.GaussianBlur(np.asarray(on_white(picture).convert("L")), (0, 0), 1.5)
+    lines = chains(cv2.Canny(grey, 50, 100) > 0, min_pixels=2)
+    return Sketch(sorted(lines, key=length, reverse=True)[:STROKES] or [[(0, 0)]])
+
+
+def tracing(study: Study) -> list[Row]:
+    """32 strokes a photo; 'own photo' is picked among those of its category, by Inception v3"""
+    pipe, photos = study.pipe, study.photos[:: study.size(1, 6)]
+    pictures, names = [read_picture(path) for path, _ in photos], [name for _, name in photos]
+    pixels = np.stack([on_white(squared(picture, inception.SIZE)) for picture in pictures])
+    targets = inception.picture_features(pixels)
+    rivals = torch.tensor([[a == b for b in names] for a in names])
+
+    def traced(method: str, picture: Image.Image) -> Sketch:
+        return pipe.trace(picture, STROKES, seeded(0), method).sketches[0]
+
+    methods: dict[str, Callable[[Image.Image], Sketch]] = {
+        "Canny": longest_canny_contours,
+        "image prompt": lambda picture: pipe(image=picture, generator=seeded(0)).sketches[0],
+    }
+    for method in METHODS if pipe.tracer else METHODS[:1]:
+        methods[method] = partial(traced, method)
+    table = []
+    for method, draw in methods.items():
+        began = time.perf_counter()
+        sketches = [draw(picture) for picture in pictures]
+        seconds = (time.perf_counter() - began) / len(pictures)
+        # Centred, since all sketches resemble each other more than any photo.
+        drawn, wanted = (
+            F.normalize(f - f.mean(dim=0)) for f in (inception.features(sketches), targets)
+        )
+        picks = (drawn @ wanted.T).masked_fill(~rivals, -torch.inf).argmax(dim=1)
+        own = float((picks == torch.arange(len(picks))).float().mean())
+        scores = study.judge(study.embed(sketches), names)
+        table.append({"method": method, **scores, "own photo": own, "seconds": seconds})
+        cells = [cell for p, s in zip(pictures, sketches, strict=True) for cell in (on_white(p), s)]
+        study.sheet(f"tracing-{method.lower().replace(' ', '-')}", cells, columns=14)
+    return [*table, {"method": "chance", "own photo": float((1 / rivals.sum(dim=1)).mean())}]
