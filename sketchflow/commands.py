@@ -1,0 +1,118 @@
+"""What each command does: call the library and show the result."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from . import hub
+from .data import pictures
+from .destination import Destination, free_paths
+from .models.clip import ClipEncoder
+from .models.precision import checked_device
+from .noise import seeded
+from .pipeline import SketchFlowPipeline
+from .sketch.sketch import Sketch, save_morph
+from .storage import CARD
+
+STYLE = ("size", "size_mm", "color", "stroke_width", "animated")
+SAMPLING = ("sigma", "gamma", "guidance_scale", "num_inference_steps", "num_prior_steps")
+
+
+def _given(options: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    values = {name: getattr(options, name, None) for name in names}
+    return {name: v for name, v in values.items() if v is not None and v is not False}
+
+
+def _pipeline(options: Namespace) -> SketchFlowPipeline:
+    return SketchFlowPipeline.from_pretrained(options.model).to(checked_device(options.device))
+
+
+def _destination(options: Namespace) -> Destination:
+    return Destination.parse(options.output, options.format, _given(options, STYLE))
+
+
+def _sampling(options: Namespace) -> dict[str, Any]:
+    seed = torch.seed() if options.seed is None else options.seed
+    return {"generator": seeded(seed), **_given(options, SAMPLING)}
+
+
+def run_draw(options: Namespace) -> None:
+    destination, prompt = (
+        _destination(options),
+        " ".join(options.prompt) if options.prompt else None,
+    )
+    drawn = _pipeline(options)(
+        prompt, options.image, options.count, best_of=options.best_of, **_sampling(options)
+    )
+    print(*destination.save(drawn.sketches, options.image and options.image.stem), sep="\n")
+
+
+def run_interpolate(options: Namespace) -> None:
+    destination = _destination(options)
+    start, end = (
+        Path(text) if text.lower().endswith(pictures.SUFFIXES) else text
+        for text in (options.start, options.end)
+    )
+    frames = _pipeline(options).interpolate(start, end, options.frames, **_sampling(options))
+    if destination.suffix == ".gif" and not destination.is_folder:
+        destination.style.pop("animated", None)
+        save_morph(frames.sketches, destination.path, **destination.style)
+        print(destination.path)
+    else:
+        print(*destination.save(frames.sketches, "frame"), sep="\n")
+
+
+def run_complete(options: Namespace) -> None:
+    destination, begun = _destination(options), Sketch.load(options.sketch)
+    drawn = _pipeline(options).complete(begun, options.prompt, options.count, **_sampling(options))
+    print(*destination.save(drawn.sketches), sep="\n")
+
+
+def run_trace(options: Namespace) -> None:
+    destination = _destination(options)
+    traced = _pipeline(options).trace(
+        options.image, options.strokes, method=options.method, **_sampling(options)
+    )
+    print(*destination.save(traced.sketches, options.image.stem), sep="\n")
+
+
+def run_prepare(options: Namespace) -> None:
+    from .data.pairs import prepare_pairs
+    from .data.prepare import prepare
+
+    device = checked_device(options.device)
+    if options.pairs:
+        report = prepare_pairs(options.sources, options.output, device)
+    else:
+        report = prepare(options.sources, options.output, options.keep, ClipEncoder().to(device))
+    print(report.summary())
+    print(f"Prepared in {options.output}, with a report and a contact sheet")
+
+
+def run_eval(options: Namespace) -> None:
+    from .evaluation.run import evaluate
+
+    output = options.output or next(free_paths(Path(), "evaluation"))
+    evaluate(_pipeline(options), options.data, output, options.photos, options.quick, options.only)
+    print(f"Wrote {output}")
+
+
+def run_publish(options: Namespace) -> None:
+    if not options.repo and not options.space:
+        raise ValueError("name a model repo, a --space, or both")
+    folder = hub.locate(options.model, {})
+    pipe = SketchFlowPipeline.from_pretrained(folder)
+    if options.repo:
+        print(
+            pipe.push_to_hub(options.repo, private=options.private, card=folder / CARD, half=True)
+        )
+    if options.space:
+        print(hub.upload_space(pipe.save_pretrained, options.space, private=options.private))
+
+
+def run_serve(options: Namespace) -> None:
+    from .ui import serve
+
+    serve(_pipeline(options))
