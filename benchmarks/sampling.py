@@ -59,11 +59,12 @@ def against_the_paper(pipe: SketchFlowPipeline) -> None:
         took = seconds(work)
         show(name, f"{1000 * took:.0f} ms against {slow[count]:.1f} s: {slow[count] / took:.0f}×")
 
-    steps = {"num_inference_steps": 60, "num_prior_steps": 60}
+    steps: dict = {"num_inference_steps": 60, "num_prior_steps": 60}
     smaller = in_float32(lambda: pipe(new_prompt(), None, 16, **steps), 1)
     fewer = in_float32(lambda: pipe(new_prompt(), None, 16), 3)
     final = seconds(lambda: pipe(new_prompt(), None, 16), 3)
-    parts = f"smaller networks with guidance {slow[16] / smaller:.1f}×, fewer steps {smaller / fewer:.1f}×"
+    network, schedule = slow[16] / smaller, smaller / fewer
+    parts = f"smaller networks with guidance {network:.1f}×, fewer steps {schedule:.1f}×"
     show("Parts, at 16 sketches", f"{parts}, bfloat16 {fewer / final:.1f}×")
 
 

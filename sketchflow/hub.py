@@ -102,17 +102,20 @@ def _upload(
 ) -> str:
     api = huggingface_hub.HfApi(token=token)
     sdk = "gradio" if repo_type == "space" else None
-    repo = api.create_repo(
-        repo_id, repo_type=repo_type, private=private, exist_ok=True, space_sdk=sdk
-    )
-    commit = api.upload_folder(
-        folder_path=folder,
-        repo_id=repo.repo_id,
-        repo_type=repo_type,
-        commit_message=commit_message,
-        create_pr=create_pr,
-        delete_patterns="*/diffusion_pytorch_model*",
-    )
+    try:
+        repo = api.create_repo(
+            repo_id, repo_type=repo_type, private=private, exist_ok=True, space_sdk=sdk
+        )
+        commit = api.upload_folder(
+            folder_path=folder,
+            repo_id=repo.repo_id,
+            repo_type=repo_type,
+            commit_message=commit_message,
+            create_pr=create_pr,
+            delete_patterns="*/diffusion_pytorch_model*",
+        )
+    except huggingface_hub.utils.httpx.TransportError as error:
+        raise ConnectionError(f"cannot reach {api.endpoint}: {error}") from error
     return commit.commit_url
 
 

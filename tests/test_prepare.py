@@ -125,7 +125,10 @@ def test_scribbles_rank_after_drawings_that_people_draw_alike():
 def test_bad_sources_name_the_cause(tmp_path):
     (tmp_path / "photos").mkdir()
     house_picture().save(tmp_path / "photos/a.png")
-    folder_of(tmp_path, {"a.zip": "<html>", "cat.npz": "<html>", "taken/notes.txt": "mine"})
+    folder_of(
+        tmp_path,
+        {"empty.bin": "", "a.zip": "<html>", "cat.npz": "<html>", "taken/notes.txt": "mine"},
+    )
     with zipfile.ZipFile(tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.svg", b" " * 20_000_000)
     causes = {
@@ -134,6 +137,7 @@ def test_bad_sources_name_the_cause(tmp_path):
         "cat.npz": "web page",
         "bomb.zip": "limit",
         "gone": "does not exist",
+        "empty.bin": "is empty",
     }
     for name, cause in causes.items():
         with pytest.raises(ValueError, match=cause):

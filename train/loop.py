@@ -56,7 +56,6 @@ def fit(task: Task, plan: Plan, position: Position, accelerator: Accelerator) ->
     if recipe.data_on_device:
         task.data.keep_on(device, task.columns)
     model = accelerator.prepare(task.train())
-    parameters, averaged = list(task.parameters()), list(average.parameters())
     batch_size = max(1, recipe.batch_size // accelerator.num_processes)
 
     bar = tqdm(
@@ -88,7 +87,8 @@ def fit(task: Task, plan: Plan, position: Position, accelerator: Accelerator) ->
             optimizer.zero_grad()
         with torch.no_grad():
             decay = min(recipe.average_decay, position.step / (position.step + 10))
-            torch._foreach_lerp_(averaged, parameters, 1 - decay)
+            for mean, live in zip(average.parameters(), task.parameters(), strict=True):
+                mean.lerp_(live, 1 - decay)
 
         position.step += 1
         # One clock for all processes, or they would disagree on when to stop.

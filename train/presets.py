@@ -80,7 +80,7 @@ CPU = Recipe(
     distortion=0.035,
     completion_share=0.15,
     decoder_preference=3.0,
-    prior_preference=4.0,
+    prior_preference=6.0,
     coupling_size=8,
 )
 

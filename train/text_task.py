@@ -40,9 +40,9 @@ def new_pipeline(recipe: Recipe, data: PreparedSet, stats: LabelStatistics) -> S
 
 
 def with_anchors(prior: FlowPrior, data: PreparedSet, stats: LabelStatistics) -> FlowPrior:
-    """The same prior, knowing the data set's labels too."""
+    """The same prior, knowing the labels that it is about to be trained on too."""
     known = set(prior.labels)
-    new = [index for index, label in enumerate(data.labels) if label not in known]
+    new = [i for i, label in enumerate(data.labels) if stats.counts[i] and label not in known]
     settings = {key: value for key, value in prior.config.items() if not key.startswith("_")}
     extended = FlowPrior(**settings | {"labels": prior.labels + [data.labels[i] for i in new]})
     anchors = {
@@ -120,7 +120,7 @@ class TextTask(Task):
         return denoising_loss(pipe.decoder, pipe.scheduler, points, z, given, t, rng)
 
     def samples(self) -> Image.Image:
-        labels = self.data.labels
+        labels = [self.data.labels[i] for i in self.stats.counts.nonzero()[:, 0]]
         prompts = [labels[i * len(labels) // SAMPLED_LABELS] for i in range(SAMPLED_LABELS)]
         sketches = self.pipe(prompts, generator=torch.Generator().manual_seed(0)).sketches
         return contact_sheet(sketches, prompts)

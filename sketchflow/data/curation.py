@@ -23,7 +23,9 @@ def rank_by_neatness(drawings: Sequence[Sequence[Stroke]]) -> np.ndarray:
     if finished.sum() <= NEIGHBOURS:
         return np.argsort(-ink, kind="stable")
     candidates = np.flatnonzero(finished)
-    paths = torch.from_numpy(np.stack([to_points(drawings[i])[:, :2].ravel() for i in candidates]))
+    paths = torch.from_numpy(
+        np.stack([to_points(drawings[i])[:, :2].ravel() for i in candidates.tolist()])
+    )
     distances = torch.cat(
         [
             torch.cdist(rows, paths).topk(NEIGHBOURS + 1, largest=False).values.mean(dim=1)

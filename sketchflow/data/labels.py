@@ -76,7 +76,9 @@ class Labeller:
             with source.open(table) as file:
                 try:
                     text = guess_bytes(read_at_most(file, MAX_TABLE_MB))[0].lstrip("\ufeff")
-                    self.captions |= {_key(f): caption for f, caption in _read_table(table, text)}
+                    if not (rows := dict(_read_table(table, text))):
+                        raise ValueError("no row has both a file name and a text")
+                    self.captions |= {_key(name): caption for name, caption in rows.items()}
                 except (ValueError, AttributeError, RecursionError, csv.Error) as error:
                     raise ValueError(f"cannot read {table}: {error}") from None
         self.folders = Counter(PurePosixPath(name).parent for name in names)

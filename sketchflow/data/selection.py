@@ -49,6 +49,7 @@ def _read(source: Source, name: str, labeller: Labeller, report: Report) -> Iter
         report.note("without a caption", f"{name}: not in the table, so labelled {fallback!r}")
     labels: dict[str, str] = {}
     with source.open(name) as file:
+        record = None
         for record in read_file(name, file):
             if isinstance(record, Unreadable):
                 report.note("skipped", f"{name}: {record.reason}")
@@ -58,6 +59,8 @@ def _read(source: Source, name: str, labeller: Labeller, report: Report) -> Iter
             if text not in labels:
                 labels[text] = checked_prompt(text[:MAX_CHARACTERS])
             yield Drawing(list(record.strokes), labels[text], record.held_out, name)
+    if record is None:
+        raise ValueError(f"{name}: it is empty")
 
 
 def _neatest(drawings: list[Drawing], keep: int) -> list[Drawing]:

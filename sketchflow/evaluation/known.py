@@ -22,10 +22,11 @@ TYPED = {
 }
 
 
-def _real(study: Study) -> tuple[list[int], list[str]]:
+def _real(study: Study, every: int = 1) -> tuple[list[int], list[str]]:
     if len(study.real_sample) < 2:
         raise NotMeasurable("the data set has no held-out drawings")
-    return [row for row, _ in study.real_sample], [name for _, name in study.real_sample]
+    sample = study.real_sample[::every]
+    return [row for row, _ in sample], [name for _, name in sample]
 
 
 def recognition(study: Study) -> list[Row]:
@@ -74,7 +75,8 @@ def table_1(study: Study) -> list[Row]:
     ]
     if not categories:
         raise NotMeasurable(f"it needs {2 * count} held-out drawings of bus, cat, chair or train")
-    table, cells, captions = [], [], []
+    table: list[Row] = []
+    cells, captions = [], []
     for category in categories:
         rows = study.real_rows[category][: 2 * count]
         real = [study.real[row] for row in rows]
@@ -164,7 +166,7 @@ def typed(study: Study) -> list[Row]:
 
 def completion(study: Study) -> list[Row]:
     """Finishing the first third, by length of line, of held-out drawings"""
-    rows, names = (values[:: study.size(7, 29)] for values in _real(study))
+    rows, names = _real(study, every=study.size(7, 29))
     thirds = [Sketch(beginning(study.real[row].strokes, 1 / 3)) for row in rows]
     finished = [
         study.pipe.complete(third, name, generator=seeded(row)).sketches[0]

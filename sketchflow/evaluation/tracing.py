@@ -25,14 +25,16 @@ STROKES = 32
 def longest_canny_contours(picture: Image.Image) -> Sketch:
     grey = cv2.GaussianBlur(np.asarray(on_white(picture).convert("L")), (0, 0), 1.5)
     lines = chains(cv2.Canny(grey, 50, 100) > 0, min_pixels=2)
-    return Sketch(sorted(lines, key=length, reverse=True)[:STROKES] or [[(0, 0)]])
+    return Sketch(sorted(lines, key=length, reverse=True)[:STROKES] or [np.zeros((1, 2))])
 
 
 def tracing(study: Study) -> list[Row]:
     """32 strokes a photo; 'own photo' is picked among those of its category, by Inception v3"""
     pipe, photos = study.pipe, study.photos[:: study.size(1, 6)]
     pictures, names = [read_picture(path) for path, _ in photos], [name for _, name in photos]
-    pixels = np.stack([on_white(squared(picture, inception.SIZE)) for picture in pictures])
+    pixels = np.stack(
+        [np.asarray(on_white(squared(picture, inception.SIZE))) for picture in pictures]
+    )
     targets = inception.picture_features(pixels)
     rivals = torch.tensor([[a == b for b in names] for a in names])
 

@@ -58,7 +58,9 @@ def outlines(mask: np.ndarray) -> list[np.ndarray]:
 def inner_edges(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Thin edges, and how far each stands out from the texture around it."""
     lab = cv2.cvtColor(cv2.medianBlur(pixels, 5), cv2.COLOR_RGB2LAB)
-    lab = cv2.GaussianBlur(lab.astype(np.float32), (0, 0), 1.8) * np.float32([1, 1.6, 1.6])
+    lab = cv2.GaussianBlur(lab.astype(np.float32), (0, 0), 1.8) * np.array(
+        [1, 1.6, 1.6], np.float32
+    )
     dx, dy = cv2.Sobel(lab, cv2.CV_32F, 1, 0), cv2.Sobel(lab, cv2.CV_32F, 0, 1)
     strength = np.hypot(dx, dy).max(axis=2)
     thin = cv2.Canny((8 * dx).astype(np.int16), (8 * dy).astype(np.int16), 50, 110, L2gradient=True)

@@ -116,9 +116,8 @@ def find_subject(picture: Image.Image, device: torch.device) -> Subject:
         spots = _telling_spots(dark_spots(np.asarray(flat)), attention, depth)
         details = chains(thin, min_pixels=10)
         # Features change between parts, such as an eye and a cheek, but not across a texture.
-        change = sum(
-            g.norm(dim=-1) for g in torch.gradient(F.normalize(features, dim=-1), dim=(0, 1))
-        )
+        down, across = torch.gradient(F.normalize(features, dim=-1), dim=(0, 1))
+        change = down.norm(dim=-1) + across.norm(dim=-1)
         importance = contrast * (0.1 + _enlarged(change) ** 2 + attention.clip(0, 1.5)) / 3
     if not outer:
         raise ValueError("the picture has no shape large enough to trace")

@@ -137,7 +137,7 @@ class Results:
         with gr.Accordion("Ink, size and seed", open=False):
             with gr.Row():
                 inks = [("Light to dark blue", ORDER), ("Plain ink", "plain")]
-                self.look = [
+                self.look: list[Any] = [
                     gr.Radio(inks, value=ORDER, label="Ink", min_width=280),
                     gr.ColorPicker("#1c1917", label="Plain ink's colour"),
                     gr.Slider(1, 16, value=6, step=0.5, label="Line width"),

@@ -25,8 +25,8 @@ def read_upload(path: object) -> Image.Image:
 
 def picture_input(label: str, **options: Any) -> gr.Image:
     """Hands its handler the uploaded file's path, untouched."""
-    component = gr.Image(
+    component: Any = gr.Image(
         label=label, sources=["upload", "clipboard", "webcam"], buttons=[], **options
     )
-    component.preprocess = lambda payload: payload and payload.path  # type: ignore[method-assign]
+    component.preprocess = lambda payload: payload and payload.path
     return component
