@@ -3,16 +3,20 @@
 import itertools
 import sys
 from collections.abc import Callable
+from functools import partial
 from unittest.mock import patch
 
+import skimage.data
 import torch
 from diffusers import DDPMScheduler
+from PIL import Image
 from torch.utils.flop_counter import FlopCounterMode
 
 from sketchflow import Sketch, SketchFlowPipeline
 from sketchflow.models.decoder import HybridDecoder
 from sketchflow.models.precision import fast_precision
 from sketchflow.models.prior import FlowPrior
+from sketchflow.tracing import METHODS
 from timing import TRAIN, seconds, show
 
 sys.path.insert(0, str(TRAIN))
@@ -91,8 +95,20 @@ def exports(pipe: SketchFlowPipeline) -> None:
         show(f"{suffix[1:].upper()} export", f"{1000 * each(suffix):.1f} ms")
 
 
+def tracing(pipe: SketchFlowPipeline) -> None:
+    pipe.set_progress_bar_config(disable=True)
+    photo = Image.fromarray(skimage.data.coffee())
+    for method in METHODS:
+        took = seconds(partial(pipe.trace, photo, method=method), 3)
+        show(f"Tracing 32 strokes, {method}", f"{took:.1f} s")
+    large = photo.resize((8700, 5800))
+    took = seconds(lambda: pipe.trace(large, 128), 1, warm=False)
+    show("Tracing 128 strokes, 50 megapixels", f"{took:.1f} s")
+
+
 if __name__ == "__main__":
     default = SketchFlowPipeline.from_pretrained().to(sys.argv[1] if sys.argv[1:] else "cpu")
     against_the_paper(default)
     decoder_rate(default)
     exports(default)
+    tracing(default)

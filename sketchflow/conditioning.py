@@ -29,14 +29,6 @@ class Query:
     gamma: float
     text: str | None = None
 
-    def towards(self, other: "Query", share: float) -> "Query":
-        return Query(
-            self.embedding.lerp(other.embedding, share),
-            self.sigma + share * (other.sigma - self.sigma),
-            self.gamma + share * (other.gamma - self.gamma),
-            self.text if share < 0.5 else other.text,
-        )
-
 
 def text_queries(prompts: Sequence[str], clip: ClipEncoder, prior: FlowPrior) -> list[Query]:
     """A known label uses its stored anchor, so it needs no CLIP."""

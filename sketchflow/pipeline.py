@@ -35,8 +35,8 @@ MAX_SKETCHES = 10_000
 MAX_FRAMES = 240
 MAX_BEST_OF = 64
 CPU_BATCH, GPU_BATCH = 32, 1024
-# The share of the schedule that is run again, starting from a noised sketch.
-REDRAW_VARIATION, REDRAW_MORPH = 0.7, 0.55
+MORPH_MIDDLE_PACE = 0.45
+REDRAW = 0.6  # the share of the schedule that a variation runs again
 
 
 @dataclass
@@ -69,11 +69,10 @@ class SketchFlowPipeline(DiffusionPipeline):
         scheduler: DDPMScheduler,
         tracer: Tracer | None = None,
         refiner: Tracer | None = None,
-        num_inference_steps: int = 16,
+        num_inference_steps: int = 12,
         num_prior_steps: int = 4,
-        guidance_scale: float = 2.5,
+        guidance_scale: float = 3.0,
         timestep_range: list | tuple = (970, 40),
-        guided_range: list | tuple = (1000, 0),
         trained_on: list | tuple = (),
         format_version: int = storage.FORMAT_VERSION,
     ) -> None:
@@ -92,7 +91,6 @@ class SketchFlowPipeline(DiffusionPipeline):
             num_prior_steps=num_prior_steps,
             guidance_scale=guidance_scale,
             timestep_range=timestep_range,
-            guided_range=guided_range,
             trained_on=trained_on,
             format_version=format_version,
         )
@@ -169,17 +167,15 @@ class SketchFlowPipeline(DiffusionPipeline):
     ) -> SketchFlowOutput:
         """Frames that morph. Each end is words (a str) or a picture (a PIL image or a Path)."""
         options = self.settings(**settings)
-        shares = np.linspace(0, 1, whole_number("the number of frames", num_frames, 2, MAX_FRAMES))
-        first, last = self._query(start), self._query(end)
-        queries = [first.towards(last, float(share)) for share in shares]
-        seeds = draw_seeds(generator, 1) * len(queries)
-        z = self.flow(queries, [seeded(seed) for seed in seeds], options)
-        # Frames drawn from pure noise jump about, so each starts from a blend of the two ends.
-        ends = self.decode(z[[0, -1]], [seeded(seeds[0] + 1) for _ in range(2)], options)
-        blends = ends[0] + shares[:, None, None] * (ends[1] - ends[0])
-        streams = [seeded(seed + 2) for seed in seeds]
-        points = self.decode(z, streams, options, start=blends, redraw=REDRAW_MORPH)
-        return SketchFlowOutput(_sketches(points, queries))
+        along = np.linspace(-1, 1, whole_number("the number of frames", num_frames, 2, MAX_FRAMES))
+        # Shapes change fastest half way, so the frames are closest together there.
+        shares = (1 + MORPH_MIDDLE_PACE * along + (1 - MORPH_MIDDLE_PACE) * along**3) / 2
+        ends, seed = [self._query(start), self._query(end)], draw_seeds(generator, 1)[0]
+        # Blended after the flow, which would snap a blend of texts to one end or the other.
+        first, last = self.flow(ends, [seeded(seed) for _ in ends], options)
+        z = first.lerp(last, first.new_tensor(shares)[:, None])
+        points = self.decode(z, [seeded(seed + 1) for _ in shares], options)
+        return SketchFlowOutput(_sketches(points, [ends[round(share)] for share in shares]))
 
     def complete(
         self,
@@ -210,7 +206,7 @@ class SketchFlowPipeline(DiffusionPipeline):
         options = self.settings(**settings)
         queries, seeds = self._requests(sketch, prompt, num_sketches_per_prompt, generator)
         start = to_points(fit_to_frame(sketch.strokes))[None]
-        points = self._sample(queries, seeds, options, start=start, redraw=REDRAW_VARIATION)
+        points = self._sample(queries, seeds, options, start=start)
         return SketchFlowOutput(_sketches(points, queries))
 
     def trace(
@@ -285,11 +281,11 @@ class SketchFlowPipeline(DiffusionPipeline):
         options: Settings,
         given: np.ndarray | None = None,
         start: np.ndarray | None = None,
-        redraw: float = 1.0,
     ) -> np.ndarray:
         """Denoises (batch, 256, 3) pen sequences that begin with `given`, or resemble `start`."""
         decoder, scheduler = self.decoder, copy.copy(self.scheduler)
         first, last = self.config["timestep_range"]
+        redraw = 1 if start is None else REDRAW
         steps = max(1, round(options.num_inference_steps * redraw))
         scheduler.set_timesteps(
             timesteps=np.linspace(first * redraw, last, steps).astype(int).tolist()
@@ -301,16 +297,14 @@ class SketchFlowPipeline(DiffusionPipeline):
             )
         clean = decoder.to_sample(x.new_tensor(np.zeros((0, 3)) if given is None else given))
         marks = (torch.arange(NUM_POINTS, device=z.device) < len(clean))[None, :, None]
-        z = z.to(decoder.dtype)
-        both = torch.cat([z, torch.zeros_like(z)])
-        top, bottom = self.config["guided_range"]
+        guided = options.guidance_scale != 1
+        z = (torch.cat([z, torch.zeros_like(z)]) if guided else z).to(decoder.dtype)
+        marks = marks.expand(len(z), -1, -1)
         with fast_precision(z.device):
             for t in scheduler.timesteps:
                 x[:, : len(clean)] = clean
-                guided = options.guidance_scale != 1 and bottom <= t <= top
-                sample, condition = (torch.cat([x, x]), both) if guided else (x, z)
-                mask = marks.expand(len(sample), -1, -1)
-                v = decoder(sample.to(z.dtype), t[None].to(z.device), condition, mask).float()
+                sample = torch.cat([x, x]) if guided else x
+                v = decoder(sample.to(z.dtype), t[None].to(z.device), z, marks).float()
                 if guided:
                     v = v[len(x) :].lerp(v[: len(x)], options.guidance_scale)
                 x = scheduler.step(v, t, x, streams, return_dict=False)[0]

@@ -1,6 +1,5 @@
 """The section on tracing photos."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -49,9 +48,7 @@ def tracing(study: Study) -> list[Row]:
         methods[method] = partial(traced, method)
     table = []
     for method, draw in methods.items():
-        began = time.perf_counter()
         sketches = [draw(picture) for picture in pictures]
-        seconds = (time.perf_counter() - began) / len(pictures)
         # Centred, since all sketches resemble each other more than any photo.
         drawn, wanted = (
             F.normalize(f - f.mean(dim=0)) for f in (inception.features(sketches), targets)
@@ -59,7 +56,7 @@ def tracing(study: Study) -> list[Row]:
         picks = (drawn @ wanted.T).masked_fill(~rivals, -torch.inf).argmax(dim=1)
         own = float((picks == torch.arange(len(picks))).float().mean())
         scores = study.judge(study.embed(sketches), names)
-        table.append({"method": method, **scores, "own photo": own, "seconds": seconds})
+        table.append({"method": method, **scores, "own photo": own})
         cells = [cell for p, s in zip(pictures, sketches, strict=True) for cell in (on_white(p), s)]
         study.sheet(f"tracing-{method.lower().replace(' ', '-')}", cells, columns=14)
     return [*table, {"method": "chance", "own photo": float((1 / rivals.sum(dim=1)).mean())}]

@@ -8,7 +8,7 @@ JUMP = 3.0  # points are evenly spaced, so a step this many times the usual one 
 JOIN = 1.5  # and a lift no longer than this many steps is not worth making
 SPECK = 0.03
 CLOSE_GAP, CLOSE_SHARE = 0.16, 0.12
-TOLERANCE = 0.005
+TOLERANCE = 0.015  # QuickDraw's own: anything finer is noise, since the model never saw it
 
 
 def _smooth(stroke: Stroke) -> Stroke:
@@ -20,9 +20,15 @@ def _smooth(stroke: Stroke) -> Stroke:
 
 
 def _close(stroke: Stroke) -> Stroke:
-    gap = np.hypot(*(stroke[-1] - stroke[0]))
-    if len(stroke) > 5 and gap < min(CLOSE_GAP, CLOSE_SHARE * length(stroke)):
-        return np.vstack([stroke, stroke[:1]])
+    """Bends the end of a near loop onto its start, without the part that overshoots."""
+    reach = min(CLOSE_GAP, CLOSE_SHARE * length(stroke))
+    gaps = np.hypot(*(stroke - stroke[0]).T)
+    if len(stroke) < 8 or gaps[-1] >= reach:
+        return stroke
+    tail = len(stroke) // 4
+    stroke = stroke[: len(stroke) - gaps[::-1][:tail].argmin()]
+    stroke[-tail:] += np.linspace(0, 1, tail)[:, None] * (stroke[0] - stroke[-1])
+    stroke[-1] = stroke[0]
     return stroke
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from .geometry import Stroke, arc_lengths, simplify
 
-TOLERANCE = 0.007  # in frame units: a fifth of the default line's width
+TOLERANCE = 0.012  # in frame units: a third of the default line's width
 CORNER_ANGLE = np.radians(50)
 TANGENT_REACH = 0.04
 SAMPLES = 24
@@ -53,6 +53,8 @@ def _fit(
 
 def fit_curves(strokes: Sequence[Stroke], tolerance: float = TOLERANCE) -> list[np.ndarray]:
     """For each stroke, (segments, 4, 2) control points. Corners stay sharp."""
+    if not strokes:
+        return []
     outlines = [simplify(stroke, tolerance / 3).astype(np.float64) for stroke in strokes]
     # A dot needs some length, or plotters skip it.
     outlines = [o if np.ptp(o, axis=0).any() else o[0] + [[0, 0], [2e-3, 0]] for o in outlines]

@@ -78,7 +78,7 @@ class Sketch:
 
     def to_svg(self, animated: bool = False, **style: Any) -> str:
         look = Style(**style)
-        return to_svg(self.strokes, self._colours(look), look, self.prompt, animated)
+        return to_svg(self.strokes, self._colours(look), look, self.prompt, self.given, animated)
 
     def save(self, path: str | PathLike, animated: bool = False, **style: Any) -> None:
         """The suffix picks the format. `style` is `size`, `color`, `stroke_width`, `size_mm`."""

@@ -13,6 +13,7 @@ from .style import Style
 
 DRAWING_SECONDS = 2.5
 PEN_LIFT = 0.3  # the pause before a stroke, as the length of line that takes as long
+GIVEN_TOLERANCE = 0.002  # a person's own strokes are not tidied
 NOT_IN_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -26,6 +27,7 @@ def to_svg(
     colours: Sequence[Colour],
     style: Style,
     title: str | None,
+    given: int,
     animated: bool,
 ) -> str:
     unit = "" if style.size_mm is None else "mm"
@@ -48,7 +50,8 @@ def to_svg(
     page.add(pen)
     times = np.cumsum([0, *(PEN_LIFT + length(stroke) for stroke in strokes)])
     times /= times[-1]
-    for index, curves in enumerate(fit_curves(strokes)):
+    fitted = fit_curves(strokes[:given], GIVEN_TOLERANCE) + fit_curves(strokes[given:])
+    for index, curves in enumerate(fitted):
         data = _path_data(to_canvas(curves, side) + (box - side) / 2)
         path = pen.add(page.path(data, stroke=hex_code(colours[index])))
         if animated:
