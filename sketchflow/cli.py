@@ -1,6 +1,7 @@
 """The command line's arguments. Nothing heavy is imported until they are known to be valid."""
 
 import argparse
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -128,6 +129,10 @@ def build_parser() -> Parser:
 def main(arguments: Sequence[str] | None = None) -> None:
     options = build_parser().parse_args(arguments)
     with one_line_errors("sketchflow"):
+        # Importing torch makes many lasting objects, which the collector need never visit.
+        gc.disable()
         from . import commands
 
+        gc.freeze()
+        gc.enable()
         getattr(commands, f"run_{options.command}")(options)

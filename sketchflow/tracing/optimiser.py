@@ -10,7 +10,7 @@ from tqdm import trange
 from ..models.dino import early_features
 from ..sketch.render import FILL
 from .rasteriser import rasterise, sample_curves
-from .subject import FEATURE_SIZE, SIZE, Subject
+from .subject import FEATURE_SIZE, SIZE, Subject, to_frame
 
 STEPS = 20
 POLISH_STEPS = 10
@@ -44,10 +44,10 @@ def optimise(
 ) -> np.ndarray:
     device, line_map = subject.pixels.device, subject.line_map()
     on_line = line_map > min(0.1, line_map.max() / 2)
-    distances = torch.tensor(ndimage.distance_transform_edt(~on_line) * 2 / SIZE, device=device)
+    distances = subject.pixels.new_tensor(ndimage.distance_transform_edt(~on_line) * 2 / SIZE)
     pixels = np.argwhere(on_line)
     pixels = pixels[:: -(-len(pixels) // LINE_POINTS)]
-    lines = torch.tensor((pixels[:, ::-1] * 2 / SIZE - 1) / FILL, device=device).float()
+    lines = distances.new_tensor(to_frame(pixels[:, ::-1]))
     weights = F.normalize(lines.new_tensor(line_map[tuple(pixels.T)]), p=1, dim=0)
     target = early_features(subject.pixels, FEATURE_DEPTH)
 
@@ -60,7 +60,7 @@ def optimise(
     adam = torch.optim.Adam([points])
     for step in trange(steps, disable=not progress, desc="Tracing", leave=False):
         adam.param_groups[0]["lr"] = RATE * (1 - step / steps)
-        loss = _edge_loss(points[index], distances[None, None].float(), lines, weights)
+        loss = _edge_loss(points[index], distances[None, None], lines, weights)
         if not subject.is_line_drawing:
             loss = loss + _feature_loss(points[index], target)
         adam.zero_grad()
