@@ -300,7 +300,7 @@ class SketchFlowPipeline(DiffusionPipeline):
         guided = options.guidance_scale != 1
         z = (torch.cat([z, torch.zeros_like(z)]) if guided else z).to(decoder.dtype)
         marks = marks.expand(len(z), -1, -1)
-        with fast_precision(z.device):
+        with fast_precision(z.device, z.dtype):
             for t in scheduler.timesteps:
                 x[:, : len(clean)] = clean
                 sample = torch.cat([x, x]) if guided else x
@@ -329,7 +329,7 @@ class SketchFlowPipeline(DiffusionPipeline):
         if start is not None:
             scheduler.set_timesteps(timesteps=REFINER_TIMESTEPS)
             x = scheduler.add_noise(start, x, scheduler.timesteps[0])
-        with fast_precision(x.device):
+        with fast_precision(x.device, picture.dtype):
             patches = tracer.encode(torch.cat([picture, torch.zeros_like(picture)]))
             for t in scheduler.timesteps:
                 x0 = tracer(torch.cat([x, x]).to(picture), t[None].to(x.device), patches).float()

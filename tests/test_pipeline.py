@@ -135,6 +135,12 @@ def test_any_step_count_draws(pipe, steps):
     assert pipe.interpolate("cat", "dog", 2, num_inference_steps=steps).sketches[0].strokes
 
 
+def test_half_precision_weights_draw(seed):
+    pipe = SketchFlowPipeline.from_pretrained(dtype=torch.float16)
+    assert pipe.decoder.dtype == torch.float16
+    assert pipe("cat", generator=seed(), num_inference_steps=2).sketches[0].strokes
+
+
 def test_save_and_load(pipe, seed, tmp_path):
     pipe.save_pretrained(tmp_path, max_shard_size="5MB")
     pipe.save_pretrained(tmp_path, half=True)

@@ -12,8 +12,10 @@ def has_fast_bfloat16(device_type: str) -> bool:
     return device_type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def fast_precision(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device.type))
+def fast_precision(device: torch.device, weights: torch.dtype = torch.float32) -> torch.autocast:
+    """Leaves weights that were loaded in another precision to run in it."""
+    enabled = weights == torch.float32 and has_fast_bfloat16(device.type)
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
 
 
 def checked_device(name: str) -> torch.device:

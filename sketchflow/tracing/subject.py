@@ -69,7 +69,8 @@ def _isolate(picture: Image.Image, device: torch.device) -> tuple[Image.Image, b
     """The subject on transparency, and whether it is a line drawing."""
     alpha, flat = np.asarray(picture.getchannel("A")), on_white(picture)
     has_alpha = 0.02 < np.mean(alpha < 128) < 1
-    if np.ptp(np.asarray(flat), axis=(0, 1)).max() < MIN_CONTRAST:
+    # Averaged, so that the grain in a photo of empty paper does not count.
+    if np.ptp(np.asarray(flat.reduce(4)), axis=(0, 1)).max() < MIN_CONTRAST:
         if not has_alpha:
             raise ValueError("the picture is blank, so there is nothing to trace")
         flat = Image.fromarray(255 - alpha).convert("RGB")  # white on transparency
