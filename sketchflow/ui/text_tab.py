@@ -7,7 +7,7 @@ import gradio as gr
 from .results import PRIVATE, Results, Shown
 from .studio import MAX_COUNT, MAX_STEPS, Studio
 
-EXAMPLES = ("cat", "sailboat", "lighthouse", "bicycle", "owl", "ice cream", "palm tree", "teapot")
+EXAMPLES = ("cat", "sailboat", "giraffe", "bicycle", "owl", "ice cream", "palm tree", "teapot")
 
 
 def _settings(studio: Studio) -> list[Any]:
