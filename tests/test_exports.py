@@ -50,7 +50,8 @@ def test_png_takes_size_colour_and_width(tmp_path):
         house.save(tmp_path / "a.png", size=700, color="red", stroke_width=width)
         pixels = np.asarray(Image.open(tmp_path / "a.png"))
         assert pixels.shape == (700, 700, 3)
-        red.append((pixels == (255, 0, 0)).all(axis=2).sum())
+        assert (pixels[..., 0] == 255).all() and (pixels == (255, 0, 0)).all(axis=2).any()
+        red.append((1 - pixels[..., 1] / 255).sum())
     assert 3 < red[1] / red[0] < 5
 
 
