@@ -88,7 +88,7 @@ def _markup(shown: Shown, morph: bool, style: dict[str, Any]) -> str:
     reuse = (
         f'<p class="seed">Seed {seed} <button class="chip" data-seed="{seed}">Reuse</button></p>'
     )
-    layout = "strip" if morph else "pair" if len(cells) <= 2 else ""
+    layout = "strip" if morph else ""
     return (
         notice
         + (_filmstrip(sketches, style) if morph else "")
