@@ -106,6 +106,7 @@ def build_parser() -> Parser:
     )
     add("-o", "--output", type=Path, required=True, help="a new folder, or a set to extend")
     add("--keep", type=_keep, help="the N neatest a label, or all (default: all; of a .bin, 230)")
+    add("--estimate", action="store_true", help="extend a set quickly, with a stand-in for CLIP")
     add("--pairs", action="store_true", help="trace pictures, to train the tracer on")
     add("--device", default="cpu", help="such as cuda (default: cpu)")
 

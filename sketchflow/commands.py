@@ -86,7 +86,8 @@ def run_prepare(options: Namespace) -> None:
     if options.pairs:
         report = prepare_pairs(options.sources, options.output, device)
     else:
-        report = prepare(options.sources, options.output, options.keep, ClipEncoder().to(device))
+        clip = ClipEncoder().to(device)
+        report = prepare(options.sources, options.output, options.keep, clip, options.estimate)
     print(report.summary())
     print(f"Prepared in {options.output}, with a report and a contact sheet")
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import threading
 import zipfile
 from functools import partial
@@ -160,3 +161,22 @@ def test_official_files_download_by_name(tmp_path, monkeypatch):
             prepare(["quickdraw:cat"], tmp_path / "out")
         server.shutdown()
     assert PreparedSet(tmp_path / "out").labels == ["The Eiffel Tower", "house"]
+
+
+def test_estimates_follow_clip_and_are_marked(tmp_path, shapes, monkeypatch):
+    folder, rng = shutil.copytree(shapes, tmp_path / "set"), np.random.default_rng(1)
+    write_bin(tmp_path / "circle.bin", [circle(rng) for _ in range(12)])
+    write_bin(tmp_path / "box.bin", [square(rng) for _ in range(3)])
+    sources = [str(tmp_path / "circle.bin"), str(tmp_path / "box.bin")]
+    with pytest.raises(ValueError, match="at least 1,000 drawings"):
+        prepare(sources, folder, estimate=True)
+    with pytest.raises(ValueError, match="extends a prepared set"):
+        prepare(sources, tmp_path / "new", estimate=True)
+
+    monkeypatch.setattr("sketchflow.data.estimator.MIN_EXAMPLES", 10)
+    report, data = prepare(sources, folder, estimate=True), PreparedSet(folder)
+    rows = data.estimated.nonzero()[:, 0]
+    assert (report.counts["added"], report.counts["estimated"]) == (15, 12)
+    assert {data.labels[i] for i in data.label_ids[rows]} == {"circle"}  # "box" is new to it
+    exact = ClipEncoder().encode_drawings(list(data.drawings(rows)))
+    assert (data.rows("embedding", rows).float() * exact).sum(dim=1).mean() > 0.95

@@ -10,11 +10,11 @@ from filelock import FileLock
 from ..checks import whole_number
 from ..files import cache_folder, holds_files
 from ..models.clip import MAX_TOKENS, ClipEncoder
-from ..sketch.points import from_points
 from ..sketch.sketch import Sketch
 from . import report as reporting
 from .download import resolve
 from .drawing import Drawing
+from .estimator import Estimator
 from .prepared import FORMAT_VERSION, PHRASINGS, PreparedSet, Shards, is_prepared, write_drawings
 from .report import Report
 from .selection import select
@@ -58,11 +58,31 @@ def _within_clip(label: str, clip: ClipEncoder, report: Report) -> str:
     return text
 
 
+def _write(
+    folder: Path,
+    drawings: list[Drawing],
+    clip: ClipEncoder,
+    estimator: Estimator | None,
+    report: Report,
+) -> None:
+    labels = list(dict.fromkeys(drawing.label for drawing in drawings))
+    texts = [_within_clip(label, clip, report) for label in labels]
+    embedded = clip.encode_text([form.format(text) for text in texts for form in PHRASINGS])
+    phrasings = dict(zip(labels, embedded.unflatten(0, (len(labels), -1)), strict=True))
+    if exact := [d for d in drawings if not (estimator and estimator.knows(d))]:
+        embeddings = clip.encode_drawings([drawing.strokes for drawing in exact])
+        write_drawings(folder, exact, embeddings, phrasings, clip.identity)
+    if estimator and (rest := list(filter(estimator.knows, drawings))):
+        report.counts["estimated"] += len(rest)
+        write_drawings(folder, rest, estimator.estimate(rest), phrasings, clip.identity, True)
+
+
 def prepare(
     sources: Sequence[str],
     folder: Path,
     keep: int | str | None = None,
     clip: ClipEncoder | None = None,
+    estimate: bool = False,
 ) -> Report:
     if keep not in (None, "all"):
         whole_number("keep", keep, 1, 10**7)
@@ -70,13 +90,11 @@ def prepare(
     known = existing_keys(folder, "drawings", clip.identity)
     opened = [Source(path) for source in sources for path in resolve(source)]
     drawings = _new((d for source in opened for d in select(source, keep, report)), known, report)
+    if estimate and not known:
+        raise ValueError(f"--estimate extends a prepared set, and {folder} holds none")
+    estimator = Estimator(PreparedSet(folder), clip.device) if estimate else None
     while shard := list(islice(drawings, SHARD_ROWS)):
-        labels = list(dict.fromkeys(drawing.label for drawing in shard))
-        texts = [_within_clip(label, clip, report) for label in labels]
-        embedded = clip.encode_text([form.format(text) for text in texts for form in PHRASINGS])
-        phrasings = dict(zip(labels, embedded.unflatten(0, (len(labels), -1)), strict=True))
-        embeddings = clip.encode_drawings([drawing.strokes for drawing in shard])
-        write_drawings(folder, shard, embeddings, phrasings, clip.identity)
+        _write(folder, shard, clip, estimator, report)
     if not any(report.counts[kind] for kind in ("added", "held out", "already prepared")):
         skipped = [note for note in report.notes if note.startswith("skipped")]
         reason = skipped[0].removeprefix("skipped: ") if skipped else f"{sources[0]} is empty"
@@ -84,10 +102,7 @@ def prepare(
     data = PreparedSet(folder)
     rows = reporting.example_rows(len(data))
     labels = [data.labels[i] for i in data.label_ids[rows]]
-    sequences = data.rows("points", rows).float().numpy()
-    report.save(
-        folder, [Sketch(from_points(p), label) for p, label in zip(sequences, labels, strict=True)]
-    )
+    report.save(folder, list(map(Sketch, data.drawings(rows), labels)))
     return report
 
 

@@ -12,6 +12,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from ..files import replacing
+from ..noise import seeded
 from ..sketch.geometry import Stroke
 from ..sketch.points import from_points, to_points
 from .drawing import Drawing
@@ -42,6 +43,7 @@ def write_drawings(
     embeddings: Tensor,
     phrasings: dict[str, Tensor],
     encoder: str,
+    estimated: bool = False,
 ) -> None:
     positions = {label: i for i, label in enumerate(dict.fromkeys(d.label for d in drawings))}
     # Evaluation scores real drawings as they were drawn, not as resampled.
@@ -62,7 +64,7 @@ def write_drawings(
         "phrasings": torch.stack([phrasings[label] for label in positions]).half().cpu(),
     }
     metadata = {"kind": "drawings", "encoder": encoder, "labels": json.dumps(list(positions))}
-    write_shard(folder, tensors, metadata)
+    write_shard(folder, tensors, metadata | {"estimated": json.dumps(estimated)})
 
 
 class Shards:
@@ -142,6 +144,17 @@ class PreparedSet(Shards):
         self.labels = list(positions)
         self.label_ids = torch.cat(label_ids)
         self.phrasings = torch.stack(phrasings)  # (labels, PHRASINGS, 512)
+        estimated = torch.tensor([shard.get("estimated") == "true" for shard in self.metadata])
+        self.estimated = estimated.repeat_interleave(torch.from_numpy(np.diff(self.starts)))
+
+    def sample_rows(self, count: int, among: Tensor | bool = True) -> Tensor:
+        """Up to `count` training rows, the same each time."""
+        rows = (~self.held_out & among).nonzero()[:, 0]
+        return rows[torch.randperm(len(rows), generator=seeded(0))[:count]]
+
+    def drawings(self, rows: Tensor | Sequence[int]) -> Iterator[list[Stroke]]:
+        """The rows' strokes as the model sees them."""
+        return map(from_points, self.rows("points", rows).float().numpy())
 
     def held_out_drawings(self) -> dict[int, list[Stroke]]:
         """The original strokes of each held-out row."""

@@ -7,7 +7,6 @@ import numpy as np
 from ..data.selection import TABLE_1
 from ..noise import seeded
 from ..sketch.geometry import beginning
-from ..sketch.points import from_points
 from ..sketch.sketch import Sketch
 from . import classifier, inception
 from .shapes import chamfer, rdp_count
@@ -128,10 +127,10 @@ def variety(study: Study) -> list[Row]:
     nearest: dict[str, list] = {"model": [], "real": []}
     for index, category in enumerate(categories):
         rows = ((data.label_ids == data.labels.index(category)) & ~data.held_out).nonzero()[:, 0]
-        points = data.rows("points", rows[:MAX_TRAINING_NEIGHBOURS]).float().numpy()
+        training = list(map(Sketch, data.drawings(rows[:MAX_TRAINING_NEIGHBOURS])))
         real = [study.real[row] for row in study.real_rows[category][:count]]
         groups = {"model": drawn[index * count : (index + 1) * count], "real": real}
-        to_training = chamfer([*groups["model"], *real], [Sketch(from_points(p)) for p in points])
+        to_training = chamfer([*groups["model"], *real], training)
         for (name, group), closest in zip(
             groups.items(), np.split(to_training.min(axis=1), 2), strict=True
         ):
