@@ -18,6 +18,6 @@ def given_points(strokes: Sequence[Stroke], typical_ink: float) -> np.ndarray:
     return to_points(strokes, min(count, MAX_POINTS))
 
 
-def added_strokes(points: np.ndarray, given: int) -> list[Stroke]:
+def added_strokes(points: np.ndarray, given: int, ruled: bool) -> list[Stroke]:
     # From the last given point, so that a stroke which carries on leaves no gap.
-    return [stroke.clip(-1, 1) for stroke in clean_strokes(points[given - 1 :])]
+    return [stroke.clip(-1, 1) for stroke in clean_strokes(points[given - 1 :], ruled)]

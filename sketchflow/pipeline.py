@@ -1,7 +1,7 @@
 """SketchFlowPipeline: check, encode, flow, decode, build sketches."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -23,6 +23,7 @@ from .models.decoder import HybridDecoder
 from .models.precision import fast_precision
 from .models.prior import FlowPrior
 from .models.tracer import CONTROL_SCALE, Tracer
+from .morph import respace
 from .noise import Randomness, draw_seeds, normal, seeded
 from .settings import Settings
 from .sketch.cleanup import clean_strokes
@@ -35,7 +36,6 @@ MAX_SKETCHES = 10_000
 MAX_FRAMES = 240
 MAX_BEST_OF = 64
 CPU_BATCH, GPU_BATCH = 32, 1024
-MORPH_MIDDLE_PACE = 0.45
 REDRAW = 0.6  # the share of the schedule that a variation runs again
 
 
@@ -73,6 +73,7 @@ class SketchFlowPipeline(DiffusionPipeline):
         num_prior_steps: int = 4,
         guidance_scale: float = 3.0,
         timestep_range: list | tuple = (970, 40),
+        ruled: bool = False,
         trained_on: list | tuple = (),
         format_version: int = storage.FORMAT_VERSION,
     ) -> None:
@@ -91,6 +92,7 @@ class SketchFlowPipeline(DiffusionPipeline):
             num_prior_steps=num_prior_steps,
             guidance_scale=guidance_scale,
             timestep_range=timestep_range,
+            ruled=ruled,
             trained_on=trained_on,
             format_version=format_version,
         )
@@ -167,15 +169,13 @@ class SketchFlowPipeline(DiffusionPipeline):
     ) -> SketchFlowOutput:
         """Frames that morph. Each end is words (a str) or a picture (a PIL image or a Path)."""
         options = self.settings(**settings)
-        along = np.linspace(-1, 1, whole_number("the number of frames", num_frames, 2, MAX_FRAMES))
-        # Shapes change fastest half way, so the frames are closest together there.
-        shares = (1 + MORPH_MIDDLE_PACE * along + (1 - MORPH_MIDDLE_PACE) * along**3) / 2
+        shares = np.linspace(0, 1, whole_number("the number of frames", num_frames, 2, MAX_FRAMES))
         ends, seed = [self._query(start), self._query(end)], draw_seeds(generator, 1)[0]
         # Blended after the flow, which would snap a blend of texts to one end or the other.
         first, last = self.flow(ends, [seeded(seed) for _ in ends], options)
         z = first.lerp(last, first.new_tensor(shares)[:, None])
-        points = self.decode(z, [seeded(seed + 1) for _ in shares], options)
-        return SketchFlowOutput(_sketches(points, [ends[round(share)] for share in shares]))
+        points = self.decode(z, [seeded(seed + 1) for _ in shares], options, morph=True)
+        return SketchFlowOutput(self.to_sketches(points, [ends[round(share)] for share in shares]))
 
     def complete(
         self,
@@ -191,7 +191,8 @@ class SketchFlowPipeline(DiffusionPipeline):
         nearest = (self.prior.anchors.float() @ queries[0].embedding).argmax()
         given = given_points(sketch.strokes, float(self.prior.typical_ink[nearest]))
         drawn = self._sample(queries, seeds, options, given=given)
-        wholes = (sketch.strokes + added_strokes(points, len(given)) for points in drawn)
+        ruled = self.config["ruled"]
+        wholes = (sketch.strokes + added_strokes(points, len(given), ruled) for points in drawn)
         return SketchFlowOutput([Sketch(s, queries[0].text, len(sketch.strokes)) for s in wholes])
 
     def vary(
@@ -207,7 +208,7 @@ class SketchFlowPipeline(DiffusionPipeline):
         queries, seeds = self._requests(sketch, prompt, num_sketches_per_prompt, generator)
         start = to_points(fit_to_frame(sketch.strokes))[None]
         points = self._sample(queries, seeds, options, start=start)
-        return SketchFlowOutput(_sketches(points, queries))
+        return SketchFlowOutput(self.to_sketches(points, queries))
 
     def trace(
         self,
@@ -250,7 +251,13 @@ class SketchFlowPipeline(DiffusionPipeline):
         return replace(defaults, **{k: v for k, v in given.items() if v is not None})
 
     def draw(self, queries: list[Query], seeds: list[int], options: Settings) -> list[Sketch]:
-        return _sketches(self._sample(queries, seeds, options), queries)
+        return self.to_sketches(self._sample(queries, seeds, options), queries)
+
+    def to_sketches(self, points: Iterable[np.ndarray], queries: list[Query]) -> list[Sketch]:
+        return [
+            Sketch(fit_to_frame(clean_strokes(sequence, self.config["ruled"])), query.text)
+            for sequence, query in zip(points, queries, strict=True)
+        ]
 
     @torch.no_grad()
     def flow(self, queries: list[Query], streams: list[Generator], options: Settings) -> Tensor:
@@ -281,6 +288,7 @@ class SketchFlowPipeline(DiffusionPipeline):
         options: Settings,
         given: np.ndarray | None = None,
         start: np.ndarray | None = None,
+        morph: bool = False,
     ) -> np.ndarray:
         """Denoises (batch, 256, 3) pen sequences that begin with `given`, or resemble `start`."""
         decoder, scheduler = self.decoder, copy.copy(self.scheduler)
@@ -298,16 +306,18 @@ class SketchFlowPipeline(DiffusionPipeline):
         clean = decoder.to_sample(x.new_tensor(np.zeros((0, 3)) if given is None else given))
         marks = (torch.arange(NUM_POINTS, device=z.device) < len(clean))[None, :, None]
         guided = options.guidance_scale != 1
-        z = (torch.cat([z, torch.zeros_like(z)]) if guided else z).to(decoder.dtype)
-        marks = marks.expand(len(z), -1, -1)
-        with fast_precision(z.device, z.dtype):
+        marks = marks.expand(len(z) * (1 + guided), -1, -1)
+        with fast_precision(z.device, decoder.dtype):
             for t in scheduler.timesteps:
                 x[:, : len(clean)] = clean
-                sample = torch.cat([x, x]) if guided else x
-                v = decoder(sample.to(z.dtype), t[None].to(z.device), z, marks).float()
+                both = (torch.cat([x, x]), torch.cat([z, torch.zeros_like(z)]))
+                sample, condition = (a.to(decoder.dtype) for a in (both if guided else (x, z)))
+                v = decoder(sample, t[None].to(z.device), condition, marks).float()
                 if guided:
                     v = v[len(x) :].lerp(v[: len(x)], options.guidance_scale)
-                x = scheduler.step(v, t, x, streams, return_dict=False)[0]
+                x, x0 = scheduler.step(v, t, x, streams, return_dict=False)
+                if morph and t != scheduler.timesteps[-1]:
+                    x, z = respace(x0[:, ::2, :2], x, z)
         x[:, : len(clean)] = clean
         return decoder.to_points(x).cpu().numpy()
 
@@ -365,10 +375,3 @@ class SketchFlowPipeline(DiffusionPipeline):
         wanted = torch.stack([query.embedding for query in queries])
         scores = (drawn.unflatten(0, (len(queries), -1)) * wanted[:, None]).sum(dim=-1)
         return [sketches[i * scores.shape[1] + j] for i, j in enumerate(scores.argmax(1).tolist())]
-
-
-def _sketches(points: Iterator[np.ndarray] | np.ndarray, queries: list[Query]) -> list[Sketch]:
-    return [
-        Sketch(fit_to_frame(clean_strokes(sequence)), query.text)
-        for sequence, query in zip(points, queries, strict=True)
-    ]

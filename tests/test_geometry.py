@@ -7,6 +7,7 @@ from sketchflow.sketch.cleanup import clean_strokes
 from sketchflow.sketch.curves import TOLERANCE, bernstein, fit_curves
 from sketchflow.sketch.geometry import beginning, fit_to_frame, length, simplify, space_evenly
 from sketchflow.sketch.points import allocate, from_points, to_points
+from sketchflow.sketch.ruling import is_ruled, rule
 
 coordinates = st.floats(-1, 1, width=32)
 strokes = st.lists(st.tuples(coordinates, coordinates), min_size=1, max_size=12).map(np.array)
@@ -88,3 +89,21 @@ def test_cleaning_closes_loops_and_removes_jitter_joins_and_specks():
     loop, line = clean_strokes(points)
     assert np.allclose(loop[0], loop[-1])
     assert len(line) <= 4
+
+
+def test_ruling_makes_sides_level_and_loops_round():
+    rng = np.random.default_rng(0)
+    box = space_evenly(np.array([[-1, -0.5], [1, -0.45], [0.96, 0.5], [-1, 0.5], [-1, -0.5]]), 150)
+    box, ring = (line + rng.normal(0, 0.004, line.shape) for line in (box, CIRCLE[::4] / 3))
+    box[-1], ring[-1] = box[0], ring[0]
+    assert not is_ruled(to_points([box]))
+    assert is_ruled(to_points([rule(box)]))
+    assert farthest(rule(box), box) < 0.05
+    assert np.ptp(np.hypot(*(rule(ring) - rule(ring)[:-1].mean(axis=0)).T)) < 1e-3
+
+
+@given(strokes)
+def test_ruling_stays_near_the_stroke_and_keeps_it_closed(stroke):
+    assert farthest(rule(stroke), stroke) < 0.3
+    loop = rule(np.vstack([stroke, stroke[:1]]))
+    assert np.allclose(loop[0], loop[-1])

@@ -93,6 +93,7 @@ def test_interpolation_moves_in_small_steps(pipe, seed):
     distances = chamfer(frames, frames)
     assert len(frames) == 9
     assert distances.diagonal(1).mean() < distances[0, -1] / 2
+    assert distances.diagonal(1).max() < 1.7 * distances.diagonal(1).mean()
 
 
 def test_completion_keeps_the_given_strokes_exactly(pipe, seed):

@@ -33,6 +33,7 @@ def test_a_tiny_run_learns_to_draw_each_label(shapes, tmp_path, seed, capsys):
     assert "validation/decoder" in capsys.readouterr().out
     assert list(tmp_path.glob("samples/*.png")) and list(tmp_path.glob("logs/events*"))
     pipe = SketchFlowPipeline.from_pretrained(tmp_path)
+    assert not pipe.config["ruled"]
     drawn = pipe(list(SHAPES), num_sketches_per_prompt=8, generator=seed()).sketches
     ideal = [Sketch(make(np.random.default_rng(1))) for make in SHAPES.values()]
     distances = chamfer(drawn, ideal)
@@ -125,5 +126,6 @@ def test_fine_tuning_on_raw_files_adds_their_labels(tmp_path):
     subprocess.run([*launch, *options], check=True, cwd=tmp_path)
     pipe = SketchFlowPipeline.from_pretrained(tmp_path / "model")
     assert pipe.prior.labels[345:] == ["my cottage"]
+    assert pipe.config["ruled"]  # the house is mostly level lines
     assert torch.allclose(pipe.prior.anchors[-1:], pipe.clip.encode_text(["my cottage"]), atol=1e-3)
     assert "Quick, Draw!" in (tmp_path / "model/README.md").read_text()

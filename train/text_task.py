@@ -14,10 +14,12 @@ from sketchflow.data.prepared import BARE, PHOTO, PreparedSet
 from sketchflow.models.clip import ClipEncoder
 from sketchflow.models.decoder import HybridDecoder
 from sketchflow.models.prior import FlowPrior
+from sketchflow.sketch.ruling import is_ruled
 from sketchflow.sketch.sheet import contact_sheet
 from task import Batch, Task
 
 SAMPLED_LABELS = 32
+STYLE_EXAMPLES = 1000
 
 
 def new_pipeline(recipe: Recipe, data: PreparedSet, stats: LabelStatistics) -> SketchFlowPipeline:
@@ -74,6 +76,9 @@ class TextTask(Task):
         pipe.register_modules(prior=with_anchors(pipe.prior, data, stats))
         super().__init__(pipe, data, recipe, [only] if only else ["prior", "decoder"])
         self.stats = stats
+        if "decoder" in self.networks:
+            examples = data.rows("points", data.sample_rows(STYLE_EXAMPLES))
+            pipe.register_to_config(ruled=is_ruled(examples.float().numpy()))
 
     def _batch(self, decoder_rows: Tensor, prior_rows: Tensor) -> Batch:
         data = self.data

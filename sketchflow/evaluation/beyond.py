@@ -34,7 +34,8 @@ def _decode(study: Study, z: Tensor, seeds: list[int]) -> list[Sketch]:
     batches = (
         study.pipe.decode(z[i : i + 32], streams[i : i + 32], options) for i in range(0, len(z), 32)
     )
-    return [Sketch(fit_to_frame(clean_strokes(points))) for batch in batches for points in batch]
+    ruled = study.pipe.config["ruled"]
+    return [Sketch(fit_to_frame(clean_strokes(p, ruled))) for batch in batches for p in batch]
 
 
 def unseen(study: Study) -> list[Row]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .geometry import Stroke, length, simplify
+from .ruling import rule
 
 JUMP = 3.0  # points are evenly spaced, so a step this many times the usual one is a pen lift
 JOIN = 1.5  # and a lift no longer than this many steps is not worth making
@@ -32,11 +33,12 @@ def _close(stroke: Stroke) -> Stroke:
     return stroke
 
 
-def clean_strokes(points: np.ndarray) -> list[Stroke]:
+def clean_strokes(points: np.ndarray, ruled: bool = False) -> list[Stroke]:
     xy = points[:, :2].astype(np.float64)
     steps = np.hypot(*np.diff(xy, axis=0).T)
     usual = np.median(steps)
     lifts = steps > np.where(points[1:, 2] < 0, JOIN, JUMP) * usual
     pieces = np.split(xy, 1 + np.flatnonzero(lifts))
     kept = [piece for piece in pieces if length(piece) > SPECK] or [xy]
-    return [simplify(_close(_smooth(piece)), TOLERANCE) for piece in kept]
+    strokes = (_close(_smooth(piece)) for piece in kept)
+    return [rule(stroke) if ruled else simplify(stroke, TOLERANCE) for stroke in strokes]
