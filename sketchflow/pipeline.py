@@ -228,17 +228,20 @@ class SketchFlowPipeline(DiffusionPipeline):
             raise ValueError(f"this model's tracing network {can}: use the method 'optimiser'")
         found = subject.find_subject(read_picture(image), self.device)
         seed = draw_seeds(generator, 1)[0]
+        rng = np.random.default_rng(seed)
         if method == "optimiser":
-            curves = placement.place_strokes(found, count, np.random.default_rng(seed))
+            curves = placement.place_strokes(found, count, rng)
         else:
             picture = diffusion.network_input(
                 found.features[None], diffusion.picture_maps(found)[None]
             )
-            curves = self.denoise_strokes(picture, seeded(seed))[0].cpu().numpy() / CONTROL_SCALE
+            assert self.tracer is not None
+            drawn = diffusion.denoise_strokes(self.tracer, self.refiner, picture, seeded(seed))
+            curves = drawn[0].cpu().numpy() / CONTROL_SCALE
         if method != "network":
             steps = optimiser.STEPS if method == "optimiser" else optimiser.POLISH_STEPS
             quiet = getattr(self, "_progress_bar_config", {}).get("disable", False)
-            curves = optimiser.optimise(curves, found, steps, progress=not quiet)
+            curves = optimiser.optimise(curves, found, rng, steps, progress=not quiet)
         return SketchFlowOutput([placement.to_sketch(placement.contour_first(curves, found))])
 
     def nearest_categories(self, prompt: str, count: int = 3) -> list[tuple[str, float]]:
@@ -320,33 +323,6 @@ class SketchFlowPipeline(DiffusionPipeline):
                     x, z = respace(x0[:, ::2, :2], x, z)
         x[:, : len(clean)] = clean
         return decoder.to_points(x).cpu().numpy()
-
-    @torch.no_grad()
-    def denoise_strokes(
-        self, picture: Tensor, rng: Generator, start: Tensor | None = None, refine: bool = True
-    ) -> Tensor:
-        """SwiftSketch's sampler. With `start`, it runs only the end of the schedule, from there."""
-        from .tracing.diffusion import GUIDANCE, REFINER_TIMESTEPS, stroke_scheduler
-
-        assert self.tracer is not None
-        tracer, scheduler, picture = (
-            self.tracer,
-            stroke_scheduler(),
-            picture.to(self.device, self.tracer.dtype),
-        )
-        shape = (len(picture), tracer.num_strokes, 4, 2)
-        x = torch.randn(shape, generator=rng, device=rng.device).to(picture.device)
-        if start is not None:
-            scheduler.set_timesteps(timesteps=REFINER_TIMESTEPS)
-            x = scheduler.add_noise(start, x, scheduler.timesteps[0])
-        with fast_precision(x.device, picture.dtype):
-            patches = tracer.encode(torch.cat([picture, torch.zeros_like(picture)]))
-            for t in scheduler.timesteps:
-                x0 = tracer(torch.cat([x, x]).to(picture), t[None].to(x.device), patches).float()
-                x = scheduler.step(x0[len(x) :].lerp(x0[: len(x)], GUIDANCE), t, x, rng).prev_sample
-            if refine and self.refiner is not None:
-                x = self.refiner(x.to(picture), x.new_zeros(1), self.refiner.encode(picture))
-        return x.float()
 
     def _sample(
         self, queries: list[Query], seeds: list[int], options: Settings, **decoding: Any

@@ -47,7 +47,7 @@ def test_prior():
 def test_tracer():
     tracer = shaken(Tracer(width=16, depth=1))
     inputs = torch.randn(2, 32, 4, 2), torch.tensor([1.0, 40]), torch.randn(2, 16, 16, 416)
-    result = assert_uses_every_input(lambda x, t, p: tracer(x, t, tracer.encode(p)), *inputs)
+    result = assert_uses_every_input(lambda x, t, p: tracer(x, t, *tracer.encode(p)), *inputs)
     assert result.shape == (2, 32, 4, 2)
 
 

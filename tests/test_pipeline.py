@@ -92,7 +92,7 @@ def test_interpolation_moves_in_small_steps(pipe, seed):
     frames = pipe.interpolate("tree", "envelope", num_frames=9, generator=seed()).sketches
     distances = chamfer(frames, frames)
     assert len(frames) == 9
-    assert distances.diagonal(1).mean() < distances[0, -1] / 2
+    assert distances.diagonal(1).max() < 0.7 * distances[0, -1]
     assert distances.diagonal(1).max() < 1.7 * distances.diagonal(1).mean()
 
 

@@ -15,6 +15,7 @@ from sketchflow.tracing.placement import STEPS, place_strokes, share_out, split_
 from sketchflow.tracing.rasteriser import rasterise, sample_curves
 from sketchflow.tracing.subject import find_subject
 from tiny_train import run
+from tracer_task import in_reading_order
 
 CPU = torch.device("cpu")
 CORNERS = [(70, 250), (150, 60), (250, 250), (70, 250)]
@@ -59,7 +60,8 @@ def test_the_optimiser_pulls_displaced_strokes_back():
     subject = find_subject(read_picture(house_picture()), CPU)
     displaced = place_strokes(subject, 12, np.random.default_rng(0)) * 0.95
     sketches = [
-        Sketch(STEPS @ curves.clip(-1, 1)) for curves in (displaced, optimise(displaced, subject))
+        Sketch(STEPS @ curves.clip(-1, 1))
+        for curves in (displaced, optimise(displaced, subject, np.random.default_rng(0)))
     ]
     before, after = chamfer([Sketch(HOUSE)], sketches)[0]
     assert after < before / 2
@@ -132,3 +134,11 @@ def test_pairs_train_the_tracer_and_then_its_refiner(pipe, tmp_path):
     assert trained.tracer.strokes_out.weight.any()
     assert not torch.equal(trained.tracer.strokes_out.weight, trained.refiner.strokes_out.weight)
     assert torch.equal(trained.decoder.points_out.weight, pipe.decoder.points_out.weight)
+
+
+def test_reading_order_ignores_where_the_outline_began():
+    corners = torch.tensor([[0.0, -1], [-1, 1], [1, 1], [0, -1]])
+    outline = corners[:-1, None].lerp(corners[1:, None], torch.linspace(0, 1, 4)[:, None])
+    marks = torch.tensor([0.2, 0.5])[:, None, None].expand(2, 4, 2)
+    shuffled = torch.cat([outline.roll(1, dims=0), marks.flip(0)])
+    assert torch.equal(in_reading_order(shuffled[None])[0], torch.cat([outline, marks]))

@@ -24,16 +24,17 @@ from .selection import HOLD_OUT_EVERY
 from .sources import Source
 
 STROKES = 32
-OPTIMISER_STEPS = 3  # on a CPU, more pairs teach the network more than better ones
+OPTIMISER_STEPS = 2  # on a CPU, more pairs teach the network more than better ones
 SHARD_ROWS = 64
 
 
 def _pair(picture: Image.Image, key: int, device: torch.device) -> dict[str, Tensor]:
     subject = find_subject(picture, device)
     # Left in the order of placing, once round the outline, which is easier to learn.
-    curves = place_strokes(subject, STROKES, np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    curves = place_strokes(subject, STROKES, rng)
     return {
-        "curves": torch.from_numpy(optimise(curves, subject, OPTIMISER_STEPS)).float(),
+        "curves": torch.from_numpy(optimise(curves, subject, rng, OPTIMISER_STEPS)).float(),
         "features": subject.features.half().cpu(),
         "maps": picture_maps(subject).half(),
         "key": torch.tensor(key),

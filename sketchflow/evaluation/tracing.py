@@ -7,9 +7,11 @@ import cv2
 import numpy as np
 import torch
 from PIL import Image
+from torch import Tensor
 from torch.nn import functional as F
 
 from ..data.pictures import on_white, read_picture, squared
+from ..models.clip import IMAGE_SIZE
 from ..noise import seeded
 from ..sketch.geometry import length
 from ..sketch.sketch import Sketch
@@ -19,6 +21,7 @@ from . import inception
 from .study import Row, Study
 
 STROKES = 32
+OWN_BY_CLIP, OWN_BY_INCEPTION = "own photo (CLIP)", "own photo (Inception)"
 
 
 def longest_canny_contours(picture: Image.Image) -> Sketch:
@@ -27,14 +30,23 @@ def longest_canny_contours(picture: Image.Image) -> Sketch:
     return Sketch(sorted(lines, key=length, reverse=True)[:STROKES] or [np.zeros((1, 2))])
 
 
+def _pixels(pictures: list[Image.Image], size: int) -> np.ndarray:
+    return np.stack([np.asarray(on_white(squared(picture, size))) for picture in pictures])
+
+
+def own_photo_rate(sketches: Tensor, photos: Tensor, rivals: Tensor) -> float:
+    # Centred, since all sketches resemble each other more than any photo.
+    drawn, wanted = (F.normalize(f - f.mean(dim=0)) for f in (sketches, photos))
+    picks = (drawn @ wanted.T).masked_fill(~rivals, -torch.inf).argmax(dim=1)
+    return float((picks == torch.arange(len(picks))).float().mean())
+
+
 def tracing(study: Study) -> list[Row]:
-    """32 strokes a photo; 'own photo' is picked among those of its category, by Inception v3"""
+    """32 strokes a photo; 'own photo' is picked among those of its category"""
     pipe, photos = study.pipe, study.photos[:: study.size(1, 6)]
     pictures, names = [read_picture(path) for path, _ in photos], [name for _, name in photos]
-    pixels = np.stack(
-        [np.asarray(on_white(squared(picture, inception.SIZE))) for picture in pictures]
-    )
-    targets = inception.picture_features(pixels)
+    by_inception = inception.picture_features(_pixels(pictures, inception.SIZE))
+    by_clip = pipe.clip.encode_pixels(_pixels(pictures, IMAGE_SIZE)).cpu()
     rivals = torch.tensor([[a == b for b in names] for a in names])
 
     def traced(method: str, picture: Image.Image) -> Sketch:
@@ -49,14 +61,13 @@ def tracing(study: Study) -> list[Row]:
     table = []
     for method, draw in methods.items():
         sketches = [draw(picture) for picture in pictures]
-        # Centred, since all sketches resemble each other more than any photo.
-        drawn, wanted = (
-            F.normalize(f - f.mean(dim=0)) for f in (inception.features(sketches), targets)
-        )
-        picks = (drawn @ wanted.T).masked_fill(~rivals, -torch.inf).argmax(dim=1)
-        own = float((picks == torch.arange(len(picks))).float().mean())
-        scores = study.judge(study.embed(sketches), names)
-        table.append({"method": method, **scores, "own photo": own})
+        embedded = study.embed(sketches)
+        own = {
+            OWN_BY_CLIP: own_photo_rate(embedded.cpu(), by_clip, rivals),
+            OWN_BY_INCEPTION: own_photo_rate(inception.features(sketches), by_inception, rivals),
+        }
+        table.append({"method": method, **study.judge(embedded, names), **own})
         cells = [cell for p, s in zip(pictures, sketches, strict=True) for cell in (on_white(p), s)]
         study.sheet(f"tracing-{method.lower().replace(' ', '-')}", cells, columns=14)
-    return [*table, {"method": "chance", "own photo": float((1 / rivals.sum(dim=1)).mean())}]
+    chance = float((1 / rivals.sum(dim=1)).mean())
+    return [*table, {"method": "chance", OWN_BY_CLIP: chance, OWN_BY_INCEPTION: chance}]

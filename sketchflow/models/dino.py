@@ -30,9 +30,11 @@ def _tokens(pixels: Tensor, depth: int) -> Tensor:
     return network.blocks[:depth](network._pos_embed(network.patch_embed(x.to(network.cls_token))))
 
 
-def early_features(pixels: Tensor, depth: int) -> Tensor:
-    """(height, width, 3) in [0, 1] -> (patches, 384) after `depth` blocks, with gradients."""
-    return _tokens(pixels, depth)[0, _network(pixels.device).num_prefix_tokens :].float()
+def features(pixels: Tensor) -> tuple[Tensor, Tensor]:
+    """(height, width, 3) in [0, 1] -> the whole's (384,) and (patches, 384), with gradients."""
+    network = _network(pixels.device)
+    tokens = network.norm(_tokens(pixels, len(network.blocks)))[0].float()
+    return tokens[0], tokens[network.num_prefix_tokens :]
 
 
 @torch.no_grad()

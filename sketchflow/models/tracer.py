@@ -4,8 +4,12 @@ import torch
 from diffusers.configuration_utils import ConfigMixin, register_to_config
 from diffusers.models.modeling_utils import ModelMixin
 from torch import Tensor, nn
+from torch.nn import functional as F
 
+from ..tracing.rasteriser import sample_curves
+from .fields import CHANNELS, feel, line_fields
 from .layers import (
+    Convolution,
     Mlp,
     Modulation,
     Residual,
@@ -18,6 +22,8 @@ from .layers import (
 )
 
 GRID = 16
+CELL = 4  # each patch ends with this many pixels a side of the mask and of the line map
+FEELERS = 6  # points along a stroke
 OCTAVES = 4
 TIME_FEATURES = 64
 CONTROL_SCALE = 2.0  # gives the control points about unit variance
@@ -44,7 +50,11 @@ class CrossAttention(Residual):
 
 
 class Tracer(ModelMixin, ConfigMixin):
-    """Predicts clean strokes. The refinement network is a second one, run once at t = 0."""
+    """Predicts clean strokes. The refinement network is a second one, run once at t = 0.
+
+    Attention alone takes very long to place a stroke to the pixel, so each layer is also told
+    which way the lines lie from the strokes as they stand.
+    """
 
     @register_to_config
     def __init__(
@@ -57,14 +67,12 @@ class Tracer(ModelMixin, ConfigMixin):
     ) -> None:
         super().__init__()
         self.num_strokes = num_strokes
-        self.patches_in = nn.Sequential(
-            nn.Conv2d(feature_width, width, 1),
-            nn.SiLU(),
-            nn.Conv2d(width, width, 3, padding=1, groups=width),
-        )
+        self.patches_in = nn.Linear(feature_width, width // 2)
+        self.merge = nn.Linear(2 * width, width)  # four patches a token, which halves the time
         self.places_in = nn.Linear(4 * OCTAVES, width)
         self.time_in = feed_forward(TIME_FEATURES, width, TIME_FEATURES)
-        self.strokes_in = nn.Linear(8, width)
+        self.strokes_in = nn.Linear(3 * 8, width)  # with both neighbours, whose ends it may share
+        self.felt_in = nn.Linear(FEELERS * (CHANNELS + 4 * OCTAVES), width)
         self.order = nn.Parameter(0.1 * torch.randn(1, num_strokes, width))
         self.blocks = nn.ModuleList(
             block
@@ -75,22 +83,27 @@ class Tracer(ModelMixin, ConfigMixin):
         self.strokes_out = zeroed(nn.Linear(width, 8))
         self.keep = zeroed(nn.Linear(TIME_FEATURES, 1))
 
-    def encode(self, features: Tensor) -> Tensor:
-        """(batch, 16, 16, feature_width), or zeros for no picture -> (batch, 256, width)."""
-        centres = (torch.arange(GRID, device=features.device) + 0.5) * (2 / GRID) - 1
-        places = _places(torch.cartesian_prod(centres, centres).flip(-1)).to(features.dtype)
-        patches = self.patches_in(features.permute(0, 3, 1, 2)).flatten(2).mT
-        return normalised(patches + self.places_in(places))
+    def encode(self, picture: Tensor) -> tuple[Tensor, Tensor]:
+        """(batch, 16, 16, feature_width), or zeros for no picture -> patches and line fields."""
+        centres = (torch.arange(GRID // 2, device=picture.device) + 0.5) * (4 / GRID) - 1
+        places = _places(torch.cartesian_prod(centres, centres).flip(-1)).to(picture.dtype)
+        fours = F.pixel_unshuffle(F.silu(self.patches_in(picture)).permute(0, 3, 1, 2), 2)
+        patches = self.merge(fours.flatten(2).mT) + self.places_in(places)
+        maps = F.pixel_shuffle(picture[..., -2 * CELL**2 :].permute(0, 3, 1, 2), CELL)
+        return normalised(patches), line_fields(maps.float()).float()
 
-    def forward(self, sample: Tensor, timestep: Tensor, patches: Tensor) -> Tensor:
+    def forward(self, sample: Tensor, timestep: Tensor, patches: Tensor, fields: Tensor) -> Tensor:
         """`sample` is (batch, strokes, 4, 2), in units of CONTROL_SCALE."""
-        time = normalised(self.time_in(sinusoids(timestep, TIME_FEATURES).to(sample.dtype)))[
-            :, None
-        ]
-        middles = _places(sample.mean(dim=2) / CONTROL_SCALE).to(sample.dtype)
-        x = self.strokes_in(sample.flatten(2)) + self.places_in(middles) + self.order
+        time = self.time_in(sinusoids(timestep, TIME_FEATURES).to(sample.dtype))
+        time = normalised(time)[:, None]
+        x = self.strokes_in(Convolution.windows(sample.flatten(2))) + self.order
+        strokes = kept = (1 + self.keep(time)[..., None].to(sample.dtype)) * sample
         for block, modulation in zip(self.blocks, self.modulation(time), strict=True):
+            if isinstance(block, SelfAttention):
+                points = sample_curves(strokes.detach(), FEELERS) / CONTROL_SCALE
+                felt = torch.cat([feel(fields, points), _places(points).flatten(2)], dim=-1)
+                x = x + self.felt_in(felt.to(sample.dtype))
             x = block(x, *modulation, patches)
-        return (
-            self.strokes_out(normalised(x)).view(sample.shape) + self.keep(time)[..., None] * sample
-        )
+            if isinstance(block, Mlp):
+                strokes = kept + self.strokes_out(normalised(x)).view(sample.shape)
+        return strokes

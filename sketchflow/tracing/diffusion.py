@@ -1,21 +1,23 @@
-"""SwiftSketch's noise schedule, and what its network sees of a picture."""
+"""SwiftSketch's noise schedule and sampler, and what its network sees of a picture."""
 
 import cv2
 import numpy as np
 import torch
 from diffusers import DDPMScheduler
-from torch import Tensor
+from torch import Generator, Tensor
 from torch.nn import functional as F
 
 from ..models.layers import normalised
-from ..models.tracer import GRID
+from ..models.precision import fast_precision
+from ..models.tracer import CELL, GRID, Tracer
 from .subject import Subject
 
 TIMESTEPS = 50
-COSINE_EXPONENT = 0.4
-GUIDANCE = 2.5
-REFINER_TIMESTEPS = [18, 6, 0]  # a short run of the sampler makes the refiner's inputs
-CELL = 4  # each patch also carries this many pixels a side of the mask and of the line map
+COSINE_EXPONENT = 1.0  # SwiftSketch's 0.4 leaves a small network too few steps for the layout
+# A small network drifts off the picture with SwiftSketch's 50 steps and guidance of 2.5.
+SAMPLED_TIMESTEPS = [49, 41, 29, 16, 4]
+GUIDANCE = 1.5
+JOIN = 0.2  # in units of CONTROL_SCALE
 
 
 def stroke_scheduler() -> DDPMScheduler:
@@ -37,3 +39,34 @@ def network_input(features: Tensor, maps: Tensor) -> Tensor:
     """Batches of DINOv2 features and of maps -> (batch, 16, 16, 416)."""
     cells = F.pixel_unshuffle(maps.to(features), CELL).permute(0, 2, 3, 1)
     return torch.cat([0.1 * normalised(features), 2 * cells], dim=-1)
+
+
+def _join(curves: Tensor, guide: Tensor) -> Tensor:
+    """Makes neighbouring strokes meet where those of `guide` nearly do, so outlines close."""
+    near = (guide[:, 1:, 0] - guide[:, :-1, 3]).norm(dim=-1, keepdim=True) < JOIN
+    half_gaps, result = near * (curves[:, 1:, 0] - curves[:, :-1, 3]) / 2, curves.clone()
+    result[:, 1:, 0] -= half_gaps
+    result[:, :-1, 3] += half_gaps
+    return result
+
+
+def refine(refiner: Tracer, rough: Tensor, picture: Tensor) -> Tensor:
+    refined = refiner(rough.to(picture), rough.new_zeros(1), *refiner.encode(picture))
+    return _join(refined.float(), rough)
+
+
+@torch.no_grad()
+def denoise_strokes(
+    tracer: Tracer, refiner: Tracer | None, picture: Tensor, rng: Generator
+) -> Tensor:
+    scheduler, picture = stroke_scheduler(), picture.to(tracer.device, tracer.dtype)
+    scheduler.set_timesteps(timesteps=SAMPLED_TIMESTEPS)
+    shape = (len(picture), tracer.num_strokes, 4, 2)
+    x = torch.randn(shape, generator=rng, device=rng.device).to(picture.device)
+    with fast_precision(x.device, picture.dtype):
+        seen = tracer.encode(torch.cat([picture, torch.zeros_like(picture)]))
+        for t in scheduler.timesteps:
+            x0 = tracer(torch.cat([x, x]).to(picture), t[None].to(x.device), *seen).float()
+            x = scheduler.step(x0[len(x) :].lerp(x0[: len(x)], GUIDANCE), t, x, rng).prev_sample
+        x = _join(x, x)
+        return x if refiner is None else refine(refiner, x, picture)
