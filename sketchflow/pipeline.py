@@ -71,7 +71,7 @@ class SketchFlowPipeline(DiffusionPipeline):
         refiner: Tracer | None = None,
         num_inference_steps: int = 12,
         num_prior_steps: int = 4,
-        guidance_scale: float = 3.0,
+        guidance_scale: float = 2.5,
         timestep_range: list | tuple = (970, 40),
         ruled: bool = False,
         trained_on: list | tuple = (),
