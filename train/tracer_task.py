@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Generator, Tensor
-from torch.nn import functional as F
 
 from losses import normal, uniform
 from presets import Recipe
@@ -24,53 +23,8 @@ from sketchflow.tracing.diffusion import (
     stroke_scheduler,
 )
 from sketchflow.tracing.placement import to_sketch
-from sketchflow.tracing.rasteriser import rasterise, sample_curves
+from stroke_losses import joined, refiner_losses, tracer_losses
 from task import Batch, Task
-
-RASTER_WEIGHT = 0.2
-RESTRAINT = 0.03  # on the refiner's moves, or it would scribble to cover more
-RASTER_SIZE = 48
-JOINT_WEIGHT = 0.5
-RASTER_ROWS = 4  # of each batch, since rasterising costs more than the network
-
-
-def raster_loss(predicted: Tensor, target: Tensor) -> Tensor:
-    """The share of ink that differs at three scales, whichever stroke laid it down."""
-    ours, theirs = (
-        rasterise(
-            curves[:RASTER_ROWS].clamp(-3, 3) / CONTROL_SCALE, RASTER_SIZE, 1.5 / RASTER_SIZE, 8
-        )
-        for curves in (predicted, target)
-    )
-    return (
-        torch.stack([F.avg_pool2d(ours - theirs, k).abs().mean() for k in (1, 2, 4)]).mean()
-        / theirs.mean()
-    )
-
-
-def coverage_loss(predicted: Tensor, target: Tensor, points: int = 7) -> Tensor:
-    """Chamfer distance, which pulls toward a missed line from farther than the raster can."""
-    ours, theirs = (sample_curves(curves, points).flatten(1, 2) for curves in (predicted, target))
-    apart = torch.cdist(ours.detach(), theirs)
-    missed = theirs - ours.take_along_dim(apart.min(dim=1).indices[..., None], dim=1)
-    astray = ours - theirs.take_along_dim(apart.min(dim=2).indices[..., None], dim=1)
-    return missed.norm(dim=-1).mean() + astray.norm(dim=-1).mean() / 2
-
-
-def joined(curves: Tensor) -> Tensor:
-    """(batch, strokes - 1): whether each stroke ends where the next begins."""
-    return (curves[:, 1:, 0] - curves[:, :-1, 3]).norm(dim=-1) < 1e-3
-
-
-def stroke_losses(predicted: Tensor, target: Tensor) -> dict[str, Tensor]:
-    predicted = predicted.float()
-    gaps = (predicted[:, 1:, 0] - predicted[:, :-1, 3]).norm(dim=-1)
-    return {
-        "points": F.l1_loss(predicted, target),
-        "raster": RASTER_WEIGHT * raster_loss(predicted, target),
-        "coverage": coverage_loss(predicted, target),
-        "joints": JOINT_WEIGHT * (gaps * joined(target)).mean(),
-    }
 
 
 def in_reading_order(curves: Tensor) -> Tensor:
@@ -120,7 +74,7 @@ class TracerTask(Task):
         t = (uniform(rng, len(x0)) * TIMESTEPS).long()
         seen = uniform(rng, len(x0), 1, 1, 1) >= self.recipe.condition_dropout * self.training
         xt = self.scheduler.add_noise(x0, normal(rng, *x0.shape), t)
-        return stroke_losses(tracer(xt, t, *tracer.encode(batch["picture"] * seen)), x0)
+        return tracer_losses(tracer(xt, t, *tracer.encode(batch["picture"] * seen)), x0)
 
     def samples(self) -> Image.Image:
         batch = self.validation_batch(self.data.held_out.int().argsort(descending=True)[:16])
@@ -148,9 +102,4 @@ class RefinerTask(TracerTask):
         assert self.pipe.tracer is not None and refiner is not None
         rough = denoise_strokes(self.pipe.tracer, None, batch["picture"], rng)
         refined = refine(refiner, rough, batch["picture"])
-        # A sample is a different drawing of the picture, so only its ink can be compared.
-        return {
-            "raster": RASTER_WEIGHT * raster_loss(refined, x0),
-            "coverage": coverage_loss(refined, x0, 14),
-            "points": RESTRAINT * F.l1_loss(refined, rough),
-        }
+        return refiner_losses(refined, rough, x0)
