@@ -175,7 +175,7 @@ class SketchFlowPipeline(DiffusionPipeline):
         first, last = self.flow(ends, [seeded(seed) for _ in ends], options)
         z = first.lerp(last, first.new_tensor(shares)[:, None])
         points = self.decode(z, [seeded(seed + 1) for _ in shares], options, morph=True)
-        return SketchFlowOutput(self.to_sketches(points, [ends[round(share)] for share in shares]))
+        return SketchFlowOutput(self._sketches(points, [ends[round(share)] for share in shares]))
 
     def complete(
         self,
@@ -208,7 +208,7 @@ class SketchFlowPipeline(DiffusionPipeline):
         queries, seeds = self._requests(sketch, prompt, num_sketches_per_prompt, generator)
         start = to_points(fit_to_frame(sketch.strokes))[None]
         points = self._sample(queries, seeds, options, start=start)
-        return SketchFlowOutput(self.to_sketches(points, queries))
+        return SketchFlowOutput(self._sketches(points, queries))
 
     def trace(
         self,
@@ -254,13 +254,10 @@ class SketchFlowPipeline(DiffusionPipeline):
         return replace(defaults, **{k: v for k, v in given.items() if v is not None})
 
     def draw(self, queries: list[Query], seeds: list[int], options: Settings) -> list[Sketch]:
-        return self.to_sketches(self._sample(queries, seeds, options), queries)
+        return self._sketches(self._sample(queries, seeds, options), queries)
 
-    def to_sketches(self, points: Iterable[np.ndarray], queries: list[Query]) -> list[Sketch]:
-        return [
-            Sketch(fit_to_frame(clean_strokes(sequence, self.config["ruled"])), query.text)
-            for sequence, query in zip(points, queries, strict=True)
-        ]
+    def to_sketch(self, points: np.ndarray, prompt: str | None = None) -> Sketch:
+        return Sketch(fit_to_frame(clean_strokes(points, self.config["ruled"])), prompt)
 
     @torch.no_grad()
     def flow(self, queries: list[Query], streams: list[Generator], options: Settings) -> Tensor:
@@ -332,6 +329,9 @@ class SketchFlowPipeline(DiffusionPipeline):
             streams = [seeded(seed) for seed in seeds[start : start + size]]
             z = self.flow(queries[start : start + size], streams, options)
             yield from self.decode(z, streams, options, **decoding)
+
+    def _sketches(self, points: Iterable[np.ndarray], queries: list[Query]) -> list[Sketch]:
+        return [self.to_sketch(p, query.text) for p, query in zip(points, queries, strict=True)]
 
     def _query(self, prompt: str | Picture) -> Query:
         if isinstance(prompt, str):

@@ -8,8 +8,6 @@ from torch import Tensor
 from ..conditioning import text_queries
 from ..data.pictures import on_white, read_picture
 from ..noise import normal, seeded
-from ..sketch.cleanup import clean_strokes
-from ..sketch.geometry import fit_to_frame
 from ..sketch.sketch import Sketch
 from .baselines import Baselines
 from .shapes import chamfer
@@ -34,8 +32,7 @@ def _decode(study: Study, z: Tensor, seeds: list[int]) -> list[Sketch]:
     batches = (
         study.pipe.decode(z[i : i + 32], streams[i : i + 32], options) for i in range(0, len(z), 32)
     )
-    ruled = study.pipe.config["ruled"]
-    return [Sketch(fit_to_frame(clean_strokes(p, ruled))) for batch in batches for p in batch]
+    return [study.pipe.to_sketch(points) for batch in batches for points in batch]
 
 
 def unseen(study: Study) -> list[Row]:

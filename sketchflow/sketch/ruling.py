@@ -18,7 +18,8 @@ LINE_COST, ARC_COST = 1.8e-4, 2.8e-4  # against squared error, summed along the 
 MIN_BULGE, MAX_BULGE = 0.1, 0.3  # of the chord: an eighth and a third of a circle
 SNAP = np.radians(14)
 SMOOTH_JOIN = np.radians(40)
-ROUND = 0.12  # a loop whose radius varies by less than this share is a circle
+# A circle's radius may vary by a share of itself plus jitter. The cap spares rounded boxes.
+ROUND_SHARE, ROUND_JITTER, ROUND_CAP = 0.12, 0.015, 0.035
 CURVE_POINTS = np.linspace(0, 1, 12)
 
 
@@ -67,8 +68,8 @@ def _circle(path: np.ndarray) -> np.ndarray | None:
     spokes = path - path[:-1].mean()
     turned = np.angle(spokes[1:] * spokes[:-1].conj()).sum()
     radii = np.abs(spokes)
-    # A large rounded square varies little too, but its corners stand out in frame units.
-    if abs(turned) < np.pi or radii.std() > min(ROUND * radii.mean() + 0.015, 0.035):
+    slack = min(ROUND_SHARE * radii.mean() + ROUND_JITTER, ROUND_CAP)
+    if abs(turned) < np.pi or radii.std() > slack:
         return None
     angles = np.angle(spokes[0]) + np.sign(turned) * np.linspace(0, 2 * np.pi, 49)
     return path[:-1].mean() + radii.mean() * np.exp(1j * angles)
