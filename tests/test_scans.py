@@ -92,3 +92,12 @@ def test_a_large_thing_beside_some_lines_is_not_taken_for_a_drawing():
     desk = desk.point(lambda value: max(value, 10))
     ImageDraw.Draw(desk).rectangle((420, 420, 820, 820), 230)
     assert find_ink(np.asarray(desk.convert("RGB"))) is None
+
+
+def test_a_thing_beside_a_faint_pattern_is_not_taken_for_a_drawing():
+    desk = Image.new("RGB", (512, 512), (60, 60, 60))
+    pen = ImageDraw.Draw(desk)
+    for x in range(30, 480, 18):
+        pen.line([(x, 30), (x + 8, 120)], (90, 90, 90), 2)
+    pen.ellipse((160, 230, 350, 420), "gold")
+    assert find_ink(np.asarray(desk)) is None

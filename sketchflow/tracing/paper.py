@@ -13,6 +13,7 @@ WIDEST_PEN, WIDEST_FILL, MARGIN, SPECK, NEARBY = 0.06, 0.4, 0.04, 0.004, 0.02
 FAINTEST_INK, FAINTEST_FILL = 7, 50  # of 255
 MAX_INK_SHARE = 0.3
 OFF_THE_PAGE = 0.6  # of the paper's brightness
+MAX_FILL_WEIGHT = 8  # times the darkness of all the lines
 FILL_WIDTH = 3  # in pen widths
 
 
@@ -75,6 +76,8 @@ def find_ink(picture: np.ndarray) -> np.ndarray | None:
     pen_length = skeletonize(lines & blank).sum()
     tones = _tone_edges(light - paper, blank)
     is_drawn = pen_length > 1.5 * edges and pen_length > 4 * tones
+    # A thing outweighs the faint pattern of what it lies on, as no fill does its drawing.
+    is_drawn &= (light - paper)[fills].sum() < MAX_FILL_WEIGHT * darkness[lines & blank].sum()
     ink = _without_page_edges(lines | fills)
     is_sparse = 0 < ink.mean() < MAX_INK_SHARE
     return ink if is_plain and is_drawn and is_sparse and threshold > FAINTEST_INK else None
