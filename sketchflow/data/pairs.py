@@ -17,7 +17,7 @@ from ..tracing.choice import Choice
 from ..tracing.cutout import cut_out
 from ..tracing.diffusion import picture_maps
 from ..tracing.optimiser import optimise
-from ..tracing.placement import place_strokes, to_sketch
+from ..tracing.placement import place_strokes, split_to, to_sketch
 from ..tracing.subject import find_subject
 from .report import Report, example_rows
 from .selection import HOLD_OUT_EVERY
@@ -34,8 +34,9 @@ def _pair(picture: Image.Image, key: int, device: torch.device) -> dict[str, Ten
     # Left in the order of placing, once round the outline, which is easier to learn.
     rng = np.random.default_rng(0)
     curves, fixed = place_strokes(subject, STROKES, rng)
+    curves = split_to(optimise(curves, subject, rng, OPTIMISER_STEPS, fixed), STROKES)
     return {
-        "curves": torch.from_numpy(optimise(curves, subject, rng, OPTIMISER_STEPS, fixed)).float(),
+        "curves": torch.from_numpy(curves).float(),
         "features": subject.features.half().cpu(),
         "maps": picture_maps(subject).half(),
         "key": torch.tensor(key),

@@ -20,8 +20,7 @@ POLISH_STEPS = 12
 RATE = 0.018
 FULL_RATE_STEPS = 10  # a shorter run could not undo long strides, so it takes shorter ones
 VIEW_SIZE = 12 * dino.PATCH
-PEN_WIDTH = 1 / 90
-EDGE_WEIGHT, WHOLE_WEIGHT, ATTENTION_WEIGHT = 20, 0.3, 2
+EDGE_WEIGHT, WHOLE_WEIGHT, ATTENTION_WEIGHT = 12, 0.5, 2
 SHAKE = 0.02  # keeps strokes from fitting the patch grid instead of the subject
 LINE_POINTS = 800
 FAR = 0.06  # a line farther than this from any stroke has been left out, and stops pulling
@@ -51,7 +50,7 @@ def _feature_loss(subject: Subject) -> Callable[[Tensor], Tensor]:
     weights = F.normalize(1 + ATTENTION_WEIGHT * attention.clamp(max=1.5), p=1, dim=0)
 
     def loss(curves: Tensor) -> Tensor:
-        ink = rasterise(curves[None], VIEW_SIZE, PEN_WIDTH, segments=16)[0]
+        ink = rasterise(curves[None], VIEW_SIZE, segments=16)[0]
         whole, patches = dino.features(1 - ink[..., None].expand(-1, -1, 3))
         likeness = weights @ F.cosine_similarity(patches, wanted_patches)
         return -likeness - WHOLE_WEIGHT * F.cosine_similarity(whole, wanted_whole, dim=0)

@@ -3,31 +3,23 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..sketch.curves import bernstein, fit_curves
-from ..sketch.geometry import Stroke, fit_to_frame
+from ..sketch.curves import bernstein
+from ..sketch.geometry import fit_to_frame
 from ..sketch.sketch import Sketch
+from . import MIN_STROKES
 from .details import CROWDING, STEPS, choose_details, lengths, part_of
+from .fitting import Fits, closest_curves
 from .subject import Subject, sample_map
 
 FACE_SHARE = 0.35  # of the strokes, at most
-OUTLINE_STROKES = 3.0  # times the square root of all the strokes
-FINEST = 0.012  # a closer fit would follow the cut-out's own flaws
+OUTLINE_SHARE = 0.7  # of the rest, at most
+OUTLINE_PRICE = 0.02  # the error that a curve must remove, times the square of the stroke count
 REACH = 0.08  # a loose end this near to another line is taken to it
 DENSE = bernstein(np.linspace(0, 1, 32))
 
 
 def to_sketch(curves: np.ndarray) -> Sketch:
     return Sketch(fit_to_frame(list(DENSE @ curves)))
-
-
-def fit_within(lines: list[Stroke], count: int) -> np.ndarray:
-    """The closest fit that takes at most `count` curves, or else the longest of a loose one."""
-    if not lines:
-        return np.zeros((0, 4, 2))
-    for tolerance in np.geomspace(FINEST, 0.16 * (8 / count) ** 0.5, 12):
-        if len(curves := np.concatenate(fit_curves(lines, tolerance))) <= count:
-            return curves
-    return curves[np.sort(np.argsort(-lengths(curves))[:count])]
 
 
 def split_to(curves: np.ndarray, count: int) -> np.ndarray:
@@ -59,16 +51,18 @@ def joined_up(curves: np.ndarray, loose_from: int) -> np.ndarray:
 
 
 def place_strokes(subject: Subject, count: int, rng: np.random.Generator) -> tuple[np.ndarray, int]:
-    """The curves, and how many at the end are a face's features, which are already in place."""
+    """At most `count` curves, and how many at the end are a face's features, already in place."""
     marks = _marks(subject, count)
     free = count - len(marks)
-    outline = fit_within(subject.outlines, min(free, max(4, round(OUTLINE_STROKES * free**0.5))))
+    fits = [Fits(line, free) for line in subject.outlines]
+    share, price = max(MIN_STROKES, round(OUTLINE_SHARE * free)), OUTLINE_PRICE / count**2
+    outline = closest_curves(fits, min(free, share), price)
     details = choose_details(subject, marks, free - len(outline), rng)
     # Strokes that found no edge worth drawing go to the outline.
-    outline = fit_within(subject.outlines, free - len(details))
+    outline = closest_curves(fits, free - len(details))
     if not len(outline) + len(details):
         raise ValueError("the picture has no lines to trace")
-    lines = split_to(joined_up(np.concatenate([outline, details]), len(outline)), free)
+    lines = joined_up(np.concatenate([outline, details]), len(outline))
     return np.concatenate([lines, marks]), len(marks)
 
 

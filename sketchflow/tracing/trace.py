@@ -22,6 +22,7 @@ from . import (
 )
 from .choice import Choice
 from .cutout import cut_out
+from .fitting import Fits, closest_curves
 from .network import CONTROL_SCALE, Tracer
 from .subject import find_subject
 
@@ -35,7 +36,8 @@ def _drawing(picture: Image.Image, choice: Choice, count: int | None) -> Sketch 
     strokes = in_drawing_order(fit_to_frame(lines))
     if count is None:
         return Sketch(strokes)
-    return placement.to_sketch(placement.split_to(placement.fit_within(strokes, count), count))
+    curves = closest_curves([Fits(stroke, count) for stroke in strokes], count)
+    return placement.to_sketch(placement.split_to(curves, count))
 
 
 # The optimiser needs gradients, whatever mode the caller is in.
@@ -71,4 +73,5 @@ def trace(
     if method != "network":
         steps = optimiser.STEPS if method == "optimiser" else optimiser.POLISH_STEPS
         curves = optimiser.optimise(curves, found, rng, steps, fixed, progress)
-    return placement.to_sketch(placement.contour_first(curves, found))
+    # Split any earlier, the parts of a straight edge would each go their own way.
+    return placement.to_sketch(placement.contour_first(placement.split_to(curves, count), found))
