@@ -54,6 +54,9 @@ class Names:
             for name in thing.other_names
         } | {subject(label): index for index, label in enumerate(labels)}
         self.keys = {_key(name): index for name, index in self.spellings.items()}
+        self.compounds = {
+            name for thing in things().values() for name in thing.names if " " in name
+        }
         self.words = {word for name in self.spellings for word in name.split()}
 
     def named(self, text: str) -> Match | None:
@@ -67,6 +70,15 @@ class Names:
 
     def singular(self, plural: str) -> int | None:
         return next((self.keys[one] for one in _singulars(plural) if one in self.keys), None)
+
+    def lacks(self, words: Sequence[str]) -> bool:
+        """Whether the words end in a thing that has no label. A sea lion is no kind of lion."""
+        for start in range(len(words) - 1):
+            if self.named(name := " ".join(words[start:])):
+                break
+            if self.compounds & {name, *_singulars(name)}:
+                return True
+        return False
 
     def described(self, text: str) -> Match | None:
         """Also finds the thing in "fluffy orange cat" and "cup of coffee"."""
@@ -83,6 +95,8 @@ class Names:
                 return match
             if words[-1].removesuffix("s") in AMOUNTS and (match := self.described(part)):
                 return match
+        if self.lacks(words):
+            return None
         for start in range(len(words)):
             if match := self.named(" ".join(words[start:])):
                 return Match(match.index, match.is_plural, (*words[:start], *part.split()))

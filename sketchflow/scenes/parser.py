@@ -113,6 +113,8 @@ class Parser:
         if match := self.names.named(" ".join(words)):
             return match
         for end in (*ends, len(words), *range(len(words) - 1, 0, -1)):
+            if self.names.lacks(words[:end]):
+                break
             if match := self.names.described(" ".join(words[:end])):
                 self.unused += [*match.unused, *words[end:]]
                 return match
