@@ -34,12 +34,13 @@ def test_the_gmm_draw_has_its_mean_and_width(seed):
     assert z0.std(0).tolist() == pytest.approx([0.2, 0.2], abs=0.01)
 
 
-def test_the_flow_loss(seed):
+@pytest.mark.parametrize("power", [1, 3])
+def test_the_flow_loss(seed, power):
     z0, z1 = torch.randn(2, 5, 3, generator=seed(1))
-    t = torch.rand(5, generator=seed())[:, None]
+    t = torch.rand(5, generator=seed())[:, None] ** power
     v = 2 * ((1 - t) * z0 + t * z1) + t
     expected = (v - (z1 - z0)).square().mean() + 0.1 * v.square().mean()
-    loss = flow_loss(lambda z, t, *_: 2 * z + t[:, None], z0, z1, None, 0.1, seed())
+    loss = flow_loss(lambda z, t, *_: 2 * z + t[:, None], z0, z1, None, 0.1, seed(), power)
     assert loss == pytest.approx(float(expected))
 
 

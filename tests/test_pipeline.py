@@ -10,7 +10,7 @@ from samples import HOUSE, house_picture, same
 from sketchflow import Sketch
 from sketchflow.evaluation.shapes import chamfer
 from sketchflow.prompts.notices import Respelled, Unfamiliar
-from sketchflow.prompts.queries import ACTION, KNOWN, UNSEEN
+from sketchflow.prompts.queries import ACTION, UNSEEN
 from sketchflow.prompts.vocabulary import quickdraw_categories
 
 
@@ -56,7 +56,8 @@ def test_each_label_finds_its_own_anchor(either):
 
 def test_sigma_and_gamma_follow_the_kind_of_prompt(pipe):
     queries = pipe.prompter.texts(["cat", "a walrus", "a sleeping walrus"])
-    assert [(query.sigma, query.gamma) for query in queries] == [KNOWN, UNSEEN, ACTION]
+    known = pipe.prior.config["sigma"], 1
+    assert [(query.sigma, query.gamma) for query in queries] == [known, UNSEEN, ACTION]
 
 
 @pytest.mark.parametrize(
@@ -89,9 +90,12 @@ def test_a_real_word_is_never_corrected(hybrid, word):
     assert hybrid.prompter.names.respelled(word) == word
 
 
-def test_an_unknown_word_gets_neighbours(hybrid):
+@pytest.mark.parametrize(
+    "text", ["walrus", "sad face", "a sea lion", "two big sea lions and a cat"]
+)
+def test_an_unknown_word_gets_neighbours(hybrid, text):
     with pytest.warns(Unfamiliar):
-        (notice,) = hybrid("walrus", num_inference_steps=1).notices
+        (notice,) = hybrid(text, num_inference_steps=1).notices
     assert len(notice.suggestions) == 3 and set(notice.suggestions) < set(hybrid.words())
 
 

@@ -51,8 +51,8 @@ class Recipe:
     rehearsal: float = 0.0  # the weight of keeping to the starting model on its own labels
     style_freedom: float = 0.0  # the low-noise share of the schedule that is not rehearsed
 
-    sigma: float = 0.025
-    sigma_spread: float = 0.25
+    sigma_spread: float = 0.25  # of its logarithm
+    flow_time_power: float = 1.0  # above 1, more of the training goes to the start of the flow
     velocity_penalty: float = 1e-3  # the paper gives no weight
     coupling_size: int = 1  # drawings of one label that optimal transport pairs with their noise
 
@@ -133,7 +133,7 @@ STROKES = replace(
     decoder_kind="strokes",
     # For the same hours of a CPU, a network this small gets further than the full one.
     decoder={"width": 192, "depth": 6, "heads": 4, "hidden_width": 512},
-    prior={"width": 384, "depth": 4, "mlp_ratio": 2, "condition_width": 96},
+    prior={"width": 384, "depth": 4, "mlp_ratio": 2, "condition_width": 96, "sigma": 0.013},
     scheduler={"prediction_type": "v_prediction", "clip_sample": False},
     sampling={
         "num_inference_steps": 10,
@@ -159,6 +159,9 @@ STROKES = replace(
     decoder_preference=2.0,
     preference_rise=10.0,
     prior_preference=PRIOR_PREFERENCE,
+    sigma_spread=0.5,
+    flow_time_power=3.0,
+    coupling_size=4,
 )
 
 STROKES_GPU = replace(

@@ -68,7 +68,8 @@ class Rehearsal:
         self, pipe: SketchFlowPipeline, condition: Condition, rng: Generator
     ) -> Tensor:
         prior, t = self.teacher.prior, uniform(rng, len(condition.text))
-        sigma = torch.full_like(t, self.recipe.sigma)
+        t = t**self.recipe.flow_time_power
+        sigma = torch.full_like(t, prior.config["sigma"])
         anchors = condition.text * prior.spread + prior.text_mean
         z0 = draw_start(prior, anchors, sigma, gaussian(rng, *anchors.shape))
         zt = z0.lerp(condition.sketch, t[:, None])

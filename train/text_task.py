@@ -133,11 +133,11 @@ class TextTask(Task):
     def _prior_loss(self, batch: Batch, rng: Generator) -> Tensor:
         prior, recipe = self.pipe.prior, self.recipe
         noise = gaussian(rng, *batch["anchor"].shape)
-        sigma = recipe.sigma * (recipe.sigma_spread * gaussian(rng, len(noise))).exp()
+        sigma = prior.config["sigma"] * (recipe.sigma_spread * gaussian(rng, len(noise))).exp()
         z0 = draw_start(prior, batch["anchor"], sigma, noise)
         z1 = prior.standardise_sketch(batch["target"])
         z1 = couple(noise, z1, recipe.coupling_size if self.training else 1)
-        return flow_loss(prior, z0, z1, sigma, recipe.velocity_penalty, rng)
+        return flow_loss(prior, z0, z1, sigma, recipe.velocity_penalty, rng, recipe.flow_time_power)
 
     def _decoder_losses(self, batch: Batch, rng: Generator) -> dict[str, Tensor]:
         prior, decoder, scheduler = self.pipe.prior, self.pipe.decoder, self.pipe.scheduler

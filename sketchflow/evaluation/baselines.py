@@ -50,7 +50,7 @@ class Baselines:
             z1, text = prior.standardise_sketch(sketches[places]), texts[data.label_ids[rows]]
             with fast_precision(device):
                 loss = flow_loss(
-                    flow, gaussian(rng, *z1.shape), z1, z1.new_ones(BATCH), 0, rng, text
+                    flow, gaussian(rng, *z1.shape), z1, z1.new_ones(BATCH), 0, rng, text=text
                 )
             loss.backward()
             optimizer.step()

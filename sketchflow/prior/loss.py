@@ -28,9 +28,14 @@ def flow_loss(
     sigma: Tensor,
     penalty: float,
     rng: Generator,
+    time_power: float = 1.0,
     text: Tensor | None = None,
 ) -> Tensor:
-    """L_CFM = |v(z_t, t, sigma) - (z1 - z0)|^2, plus a penalty on the flow's kinetic energy."""
-    t = uniform(rng, len(z0))
+    """L_CFM = |v(z_t, t, sigma) - (z1 - z0)|^2, plus a penalty on the flow's kinetic energy.
+
+    t = u ** time_power, for uniform u. Only early states teach which sketches a text leads to,
+    since later ones already show theirs.
+    """
+    t = uniform(rng, len(z0)) ** time_power
     v = prior(torch.lerp(z0, z1, t[:, None]), t, sigma, text).float()
     return (v - (z1 - z0)).square().mean() + penalty * v.square().mean()

@@ -17,6 +17,7 @@ class FlowPrior(ModelMixin, ConfigMixin):
 
     Sketch embeddings vary by only about 0.02 a dimension, far from the text embeddings, so each
     end of the flow is centred on its own mean and both are divided by one spread.
+    `sigma` is the GMM's width about a label, in drawing and at the middle of those in training.
     `text_condition` adds the text as an input, which only the Gaussian-prior baseline needs.
     """
 
@@ -37,6 +38,7 @@ class FlowPrior(ModelMixin, ConfigMixin):
         condition_width: int = 512,
         embedding_width: int = 512,
         text_condition: bool = False,
+        sigma: float = 0.025,
     ) -> None:
         super().__init__()
         self.labels = list(labels)

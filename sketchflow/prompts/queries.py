@@ -16,8 +16,7 @@ from .names import names_of
 from .notices import Notice, Respelled, Unfamiliar
 from .wording import checked_prompt, is_verb, subject
 
-# (sigma, gamma)
-KNOWN = (0.025, 1.0)
+# (sigma, gamma). A known label has the prior's own sigma, and a gamma of 1.
 UNSEEN = (0.025, 0.4)
 ACTION = (0.04, 0.4)
 IMAGE = (0.04, 0.0)
@@ -54,7 +53,8 @@ class Prompter:
         return " ".join(word for _, word in pairs), notices
 
     def known(self, index: int, text: str, notices: tuple[Notice, ...] = ()) -> Query:
-        return Query(self.anchors[index], *KNOWN, text, self.prior.labels[index], notices)
+        sigma, label = self.prior.config["sigma"], self.prior.labels[index]
+        return Query(self.anchors[index], sigma, 1.0, text, label, notices)
 
     def texts(self, prompts: Sequence[str]) -> list[Query]:
         texts = [checked_prompt(prompt) for prompt in prompts]
