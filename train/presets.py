@@ -137,7 +137,7 @@ STROKES = replace(
     scheduler={"prediction_type": "v_prediction", "clip_sample": False},
     sampling={
         "num_inference_steps": 10,
-        "num_prior_steps": 2,
+        "num_prior_steps": 4,
         "timestep_range": (970, 10),
         "mirrored": True,
     },

@@ -9,7 +9,7 @@ from typing import NoReturn
 from ..errors import one_line_errors
 from ..tracing import METHODS
 
-MODEL_HELP = "strokes, hybrid, a folder or a Hub id (default: the bundled default)"
+MODEL_HELP = "strokes (the default), hybrid, a folder or a Hub id"
 
 
 class Parser(argparse.ArgumentParser):

@@ -19,7 +19,7 @@ from .card import CARD, is_as_generated
 FORMAT_VERSION = 2
 WEIGHTS = Path(__file__).parents[1] / "weights"
 BUNDLED = {
-    "default": WEIGHTS / "hybrid",
+    "default": WEIGHTS / "strokes",
     "hybrid": WEIGHTS / "hybrid",
     "strokes": WEIGHTS / "strokes",
 }
