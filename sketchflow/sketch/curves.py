@@ -26,6 +26,13 @@ def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return (a * b.conj()).real
 
 
+def slides(controls: np.ndarray, t: np.ndarray, miss: np.ndarray) -> np.ndarray:
+    """Newton's step in `t`, toward the place on each curve nearest to the point that it misses."""
+    a, b, c = 3 * np.diff(controls).T[..., None]
+    velocity = (1 - t) ** 2 * a + 2 * t * (1 - t) * b + t**2 * c
+    return _dot(miss, velocity) / (np.abs(velocity) ** 2 + 1e-9)
+
+
 def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.abs(vectors) + 1e-12)
 
@@ -45,10 +52,9 @@ def _fit(
         handles = np.stack([bb * ra - ab * rb, aa * rb - ab * ra]) / (aa * bb - ab * ab + 1e-12)
         first, second = handles.clip(spans / 20, spans) * np.stack([leaving, -arriving])
         miss = rest - w1 * first[:, None] - w2 * second[:, None]
-        legs = 3 * np.stack([first, end + second - start - first, -second])[..., None]
-        velocity = (1 - t) ** 2 * legs[0] + 2 * t * (1 - t) * legs[1] + t**2 * legs[2]
-        t = (t + _dot(miss, velocity) / (np.abs(velocity) ** 2 + 1e-9)).clip(0, 1)
-    return np.stack([start, start + first, end + second, end], axis=1), np.abs(miss)
+        controls = np.stack([start, start + first, end + second, end], axis=1)
+        t = (t + slides(controls, t, miss)).clip(0, 1)
+    return controls, np.abs(miss)
 
 
 def fit_curves(strokes: Sequence[Stroke], tolerance: float = TOLERANCE) -> list[np.ndarray]:

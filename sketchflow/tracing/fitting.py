@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..sketch.curves import bernstein
+from ..sketch.curves import bernstein, slides
 from ..sketch.geometry import Stroke, arc_lengths, simplify
 
 SAMPLES = 24
@@ -24,10 +24,8 @@ def _fit(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         moves = np.linalg.solve(normal, np.einsum("snk,sn->sk", inner, miss)[..., None])
         controls[:, 1:3] += moves[..., 0]
         miss = miss - (inner @ moves)[..., 0]
-        a, b, c = 3 * np.diff(controls).T[..., None]
-        velocity = (1 - t) ** 2 * a + 2 * t * (1 - t) * b + t**2 * c
-        slide = (miss * velocity.conj()).real / (np.abs(velocity) ** 2 + 1e-9)
-        t = np.maximum.accumulate((t + slide.clip(-0.05, 0.05)).clip(0, 1), axis=1)
+        t = t + slides(controls, t, miss).clip(-0.05, 0.05)
+        t = np.maximum.accumulate(t.clip(0, 1), axis=1)
     miss = points - np.einsum("snk,sk->sn", bernstein(t), controls)
     return np.stack([controls.real, controls.imag], axis=-1), np.square(np.abs(miss)).mean(axis=1)
 
