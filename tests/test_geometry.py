@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
+from sketchflow import Sketch
 from sketchflow.decoders.points.cleanup import clean_strokes
 from sketchflow.decoders.ruling import is_ruled, rule
 from sketchflow.sketch.blending import blends
@@ -159,3 +160,12 @@ def test_a_blend_slides_like_strokes_and_shrinks_the_odd_one():
     middle, end = blends([line, dot], [line[::-1] + [0, 0.2]], [0.5, 1])
     assert np.allclose(middle[0][[0, -1]], line + [0, 0.1])
     assert np.isclose(length(middle[1]), length(dot) / 2, rtol=0.01) and len(end) == 1
+
+
+@given(st.integers(0, 10_000))
+def test_a_sketch_that_fills_its_frame_loads_from_its_own_svg_in_place(tmp_path_factory, seed):
+    wobble = 1 + 0.1 * np.sin(np.outer(TURN, np.random.default_rng(seed).uniform(1, 6, 2)))
+    ring = fit_to_frame([CIRCLE * wobble])[0]
+    path = tmp_path_factory.getbasetemp() / "ring.svg"
+    Sketch([ring]).save(path)
+    assert farthest(Sketch.load(path, fit=False).strokes[0], ring) < 0.025

@@ -12,6 +12,7 @@ from PIL import Image
 
 from ..checks import whole_number
 from ..files import write_bytes
+from .curves import TOLERANCE
 from .geometry import Stroke, checked_strokes, fit_to_frame
 from .readers import Unreadable, read_file
 from .writers import PICTURES, check_format, export_suffix
@@ -23,10 +24,11 @@ from .writers.style import Style
 from .writers.svg import to_svg
 
 SMALLEST_PART = 0.02
+OVERSHOOT = 2 * TOLERANCE  # an exported curve may bulge past the frame that its stroke touched
 
 
-def within_frame(strokes: Sequence[Stroke]) -> bool:
-    return bool(np.abs(np.concatenate(strokes)).max() <= 1 + 1e-6)
+def within_frame(strokes: Sequence[Stroke], slack: float = 1e-6) -> bool:
+    return bool(np.abs(np.concatenate(strokes)).max() <= 1 + slack)
 
 
 class Sketch:
@@ -82,12 +84,12 @@ class Sketch:
             raise ValueError(f"{path} holds several drawings: choose one with index=0, 1, ...")
         if isinstance(records[0], Unreadable):
             raise ValueError(f"{path}: {records[0].reason}")
-        if not within_frame(records[0].strokes):
+        if not within_frame(records[0].strokes, OVERSHOOT):
             raise ValueError(
                 f"{path} has strokes in the outer 5% of its page, where none can stay: "
                 "leave a margin, or have them fitted to the frame"
             )
-        return cls(records[0].strokes, records[0].label)
+        return cls([stroke.clip(-1, 1) for stroke in records[0].strokes], records[0].label)
 
     def _inked(self, style: Style) -> Inked:
         if len(parts := self.parts) == 1:
