@@ -11,12 +11,11 @@ from .raster import opaque_paper, to_image, unveiling
 RATE = 30
 MAX_SIZE = 4096
 HELD_SHARE, HELD_SECONDS = 0.1, 1.0
+# libvpx's threads spin while they wait for each other: twenty times slower when a core is busy.
+VP8 = {"threads": "1", "deadline": "realtime", "cpu-used": "16", "static-thresh": "100"}
 CODECS = {
     "mp4": ("libx264", {"preset": "ultrafast", "crf": "20"}),
-    "webm": (
-        "libvpx",
-        {"deadline": "realtime", "cpu-used": "16", "crf": "10", "b": "4M", "static-thresh": "100"},
-    ),
+    "webm": ("libvpx", VP8 | {"crf": "10", "b": "4M"}),
 }
 
 
