@@ -129,9 +129,10 @@ class Names:
 
     def search(self, text: str) -> list[str]:
         """The labels with a name that holds the text, best first."""
-        wanted = " ".join(map(self.respelled, subject(text).split()))
+        typed = subject(text)
+        wanted = " ".join(map(self.respelled, typed.split()))
         match = self.described(wanted)
-        holding = [name for name in self.spellings if subject(text) in name or wanted in name]
+        holding = [name for name in self.spellings if typed in name or wanted in name]
         holding.sort(key=lambda name: (wanted not in name.split(), len(name), name))
         found = [*([match.index] if match else []), *(self.spellings[name] for name in holding)]
         return [self.labels[index] for index in dict.fromkeys(found)]
