@@ -6,8 +6,10 @@ batches of a fixed size.
 
 import sys
 import tempfile
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -43,15 +45,18 @@ def rates(files: list[Path], scratch: Path) -> None:
     write_ndjson(files, 700, scratch / "few.ndjson")
 
     def measure(name: str, sources: list[Path]) -> None:
-        took = seconds(lambda: prepare(list(map(str, sources)), scratch / name), 1, warm=False)
-        rate = len(PreparedSet(scratch / name)) / took
+        # Curating embeds more drawings than it keeps.
+        with patch.object(clip, "encode_pixels", wraps=clip.encode_pixels) as embed:
+            work = partial(prepare, list(map(str, sources)), scratch / name, clip=clip)
+            took = seconds(work, 1, warm=False)
+        rate = sum(len(call.args[0]) for call in embed.call_args_list) / took
         show(
             f"`prepare`, {name}",
             f"{rate:.0f} a second, against CLIP's {alone:.0f}: {rate / alone:.0%}",
         )
 
     measure("ndjson", [scratch / "few.ndjson"])
-    measure("curating .bin files", files[:3])
+    measure("curating .bin files", files[:1])
 
 
 def memory(files: list[Path], scratch: Path, count: int) -> None:
