@@ -12,8 +12,8 @@ import torch
 from samples import HOUSE, circle, house_picture, polylines, same, square, svg, write_bin
 from sketchflow import Sketch
 from sketchflow.data import prepare as preparing
-from sketchflow.data.curation import finished, has_two_eyes
-from sketchflow.data.drawing import Pool
+from sketchflow.data.curation import WRITING_PENALTY, Curator, face_size, finished
+from sketchflow.data.drawing import Drawing, Pool
 from sketchflow.data.prepare import prepare, prepared_folder
 from sketchflow.data.prepared import PreparedSet
 from sketchflow.data.report import Report
@@ -228,8 +228,25 @@ def test_unfinished_and_scribbled_drawings_are_passed_over():
 def test_eyes_are_two_like_marks_inside_an_outline():
     head = fit_to_frame(circle(np.random.default_rng(0)))
     left, right, mouth = (np.array([point]) for point in ([-0.3, -0.3], [0.3, -0.28], [0, 0.5]))
-    assert has_two_eyes([*head, left, right])
-    assert not has_two_eyes([*head, left, mouth]) and not has_two_eyes([left, right])
+    face = [*head, left, right]
+    assert face_size(face) == pytest.approx(np.ptp(head[0], axis=0).min())
+    assert face_size([stroke / 2 for stroke in face]) == pytest.approx(face_size(face) / 2)
+    assert not face_size([*head, left, mouth]) and not face_size([left, right])
+
+
+def test_a_written_word_is_the_least_charming_drawing():
+    letters = [
+        [[0, 0], [0, 8]], [[0, 4], [4, 4]], [[4, 0], [4, 8]],
+        [[10, 0], [6, 0], [6, 8], [10, 8]], [[6, 4], [9, 4]],
+        [[12, 0], [12, 8], [16, 8]], [[18, 0], [18, 8], [22, 8]],
+        [[24, 0], [28, 0], [28, 8], [24, 8], [24, 0]],
+    ]  # fmt: skip
+    rng, clip = np.random.default_rng(0), ClipEncoder()
+    houses = [[s + rng.normal(0, 3, s.shape) for s in HOUSE] for _ in range(4)]
+    every = [fit_to_frame(d) for d in ([np.array(s, float) for s in letters], *houses)]
+    drawings = [Drawing(strokes, "house", False) for strokes in every]
+    charm = Curator(clip).charm(drawings, clip.encode_drawings(every), "house")
+    assert charm[0] < charm[1:].min() - WRITING_PENALTY
 
 
 def test_clip_picks_the_drawings_that_look_like_their_label(tmp_path):

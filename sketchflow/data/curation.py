@@ -18,7 +18,10 @@ MAX_EFFORT, MAX_INK = 24, 36  # strokes plus one for every BENDS corners; and th
 BENDS = 20
 FINISHED_PERCENTILE, SCRIBBLED_PERCENTILE = 45, 20
 CUTE = "a cute cartoon {}, clean line art"
-FAULTS = ("a messy scribble", "a handwritten word, letters and text")
+SCRIBBLE, WRITING = "a messy scribble", "a handwritten word, letters and text"
+DOODLE = "a simple line drawing, a doodle"
+# CLIP reads, so a drawing with its own name in it would come first.
+WORDIER_THAN_MOST, WRITING_PENALTY = 2.5, 15.0
 WORST_NAMED = -7.0  # recognition under which an icon is taken to show something else
 WORSE_THAN_BEST = 3.5
 # CLIP barely notices whether these have eyes, and people notice it first.
@@ -26,7 +29,7 @@ FACES = (
     "bear, cat, cow, dog, face, frog, lion, monkey, octopus, owl, panda, pig, rabbit, raccoon, "
     "smiley face, snowman, teddy-bear, tiger"
 ).split(", ")
-EYES_BONUS = 4.0
+FACE_BONUS = 4.0  # times its size, since a small face is soon a blot
 
 
 def is_simple(strokes: Sequence[Stroke]) -> bool:
@@ -50,21 +53,21 @@ def finished(drawings: Sequence[Sequence[Stroke]]) -> np.ndarray:
     return passes
 
 
-def has_two_eyes(strokes: Sequence[Stroke]) -> bool:
-    """Whether two small marks of like size lie side by side, within a larger stroke."""
+def face_size(strokes: Sequence[Stroke]) -> float:
+    """The shorter side of the largest stroke that holds two eyes: small, alike and side by side."""
     low = np.array([stroke.min(axis=0) for stroke in strokes])
     high = np.array([stroke.max(axis=0) for stroke in strokes])
     centres, (widths, heights) = (low + high) / 2, (high - low).T
-    sizes = np.maximum(widths, heights)
-    for outline in np.flatnonzero(np.minimum(widths, heights) > 0.4):
+    sizes, sides = np.maximum(widths, heights), np.minimum(widths, heights)
+    for outline in np.argsort(-sides)[: (sides > 0.4).sum()]:
         x, y = ((centres - low[outline]) / (high - low)[outline]).T
         small = (sizes < 0.33 * widths[outline]) & (widths < 2 * heights + 0.06)
         inside = small & (y > 0.12) & (y < 0.56)
         left, right = inside & (x > 0.1) & (x < 0.46), inside & (x > 0.52) & (x < 0.9)
         level = np.abs(y[left, None] - y[right]) < 0.1
         if (level & (np.abs(sizes[left, None] - sizes[right]) < 0.08)).any():
-            return True
-    return False
+            return float(sides[outline])
+    return 0.0
 
 
 def recognition(embeddings: Tensor, own: Tensor, rivals: Tensor) -> Tensor:
@@ -84,13 +87,17 @@ class Curator:
         return self.clip.encode_text([f"a drawing of a {n}" for n in quickdraw_categories()]).cpu()
 
     @cached_property
-    def _faults(self) -> Tensor:
-        return self.clip.encode_text(FAULTS).cpu()
+    def _kinds(self) -> Tensor:
+        return self.clip.encode_text([SCRIBBLE, WRITING, DOODLE]).cpu()
 
     def charm(self, drawings: Sequence[Drawing], embeddings: Tensor, label: str) -> Tensor:
         cute = self.clip.encode_text([CUTE.format(label)])[0].cpu()
-        eyes = torch.tensor([label in FACES and has_two_eyes(d.strokes) for d in drawings])
-        return LOGIT_SCALE * embeddings @ (cute - self._faults.mean(dim=0)) + EYES_BONUS * eyes
+        scribble, writing, doodle = self._kinds
+        looks = LOGIT_SCALE * embeddings @ (cute - (scribble + writing) / 2)
+        wordiness = LOGIT_SCALE * embeddings @ (writing - doodle)
+        is_written = wordiness > wordiness.median() + WORDIER_THAN_MOST
+        faces = torch.tensor([face_size(d.strokes) if label in FACES else 0.0 for d in drawings])
+        return looks + FACE_BONUS * faces - WRITING_PENALTY * is_written
 
     def pick(self, pool: Pool, embeddings: Tensor, text: Tensor, charm: Tensor) -> Tensor:
         """Positions in the pool, best first. `text` is the label's, as "a drawing of a …"."""
