@@ -5,6 +5,7 @@ import torch
 from sketchflow.decoders.base import Canvas, Condition
 from sketchflow.decoders.points.network import HybridDecoder
 from sketchflow.decoders.strokes.network import StrokeDecoder
+from sketchflow.decoders.strokes.planner import COUNT_WEIGHT, PLANNED_PIECES, Planner
 from sketchflow.networks.clip import ClipEncoder
 from sketchflow.networks.layers import Convolution, SelfAttention
 from sketchflow.prior.network import FlowPrior
@@ -46,7 +47,7 @@ def test_point_decoder():
 
 @pytest.mark.parametrize("lengths", [(3, 9), (20, 30), (32, 1)])
 def test_stroke_decoder_keeps_drawings_that_share_a_row_apart(lengths):
-    decoder = shaken(StrokeDecoder(16, 2, 2, 32, 16))
+    decoder = shaken(StrokeDecoder(16, 2, 2, 32, 16, 16))
     present = torch.arange(32) < torch.tensor(lengths)[:, None]
 
     def forward(sample, t, sketch, text, given):
@@ -60,6 +61,36 @@ def test_stroke_decoder_keeps_drawings_that_share_a_row_apart(lengths):
     )
     result = assert_uses_every_input(forward, *inputs)
     assert torch.equal(result.any(dim=-1), present)
+
+
+def test_the_longest_pieces_have_plans_that_follow_the_count_unless_the_drawing_was_begun():
+    planner, places = shaken(Planner(8, 16)), torch.arange(32)[None]
+    cues = planner.cues(Condition(*torch.randn(2, 1, 8)))
+
+    def plan(count, given=0):
+        return planner.plan(cues, Canvas(None, places < count, places < given))[0]
+
+    assert [int(plan(count).any(dim=1).sum()) for count in (5, 20)] == [5, PLANNED_PIECES]
+    assert not torch.allclose(plan(5)[:5], plan(6)[:5], atol=1e-3)
+    assert not plan(5, given=2).any()
+
+
+def test_the_plan_fades_for_an_unlikely_count():
+    planner, condition = Planner(8, 16), Condition(*torch.randn(2, 1, 8))
+    planner.out.bias.data[[4, *range(32, len(planner.out.bias))]] = 5
+    usual, odd = (
+        planner(condition, Canvas(None, torch.arange(32)[None] < count, torch.zeros(1, 32) > 0))
+        for count in (5, 6)
+    )
+    assert usual.max() == 5 and odd.max() < 0.01
+
+
+def test_a_new_planners_losses_are_those_of_knowing_nothing():
+    places, clean = torch.arange(20)[None], torch.randn(2, 20, 34)
+    canvas = Canvas(clean, (places < 18).expand(2, -1), places < torch.tensor([[0], [3]]))
+    losses = Planner(8, 16).losses(Condition(*torch.randn(2, 2, 8)), canvas)
+    assert torch.isclose(losses["plan"], clean[0, :PLANNED_PIECES].square().mean())
+    assert torch.isclose(losses["count"], COUNT_WEIGHT * torch.tensor(32).log())
 
 
 def test_prior():

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -130,6 +131,25 @@ def test_a_run_that_failed_at_once_can_start_again_smaller(shapes, tmp_path, mon
     assert (recipe["batch_size"], recipe["adamw_rate"], recipe["muon_rate"]) == (16, 1e-3, 3e-3)
 
 
+def test_the_planner_trains_alone_or_stays_as_it_is(shapes, tmp_path):
+    def changed(name, *options):
+        run(shapes, tmp_path / name, "--init", tmp_path / "start", "--steps", 3, *options)
+        before, after = (
+            SketchFlowPipeline.from_pretrained(tmp_path / folder).decoder.state_dict()
+            for folder in ("start", name)
+        )
+        return {key.split(".")[0] for key in before if not torch.equal(before[key], after[key])}
+
+    run(shapes, tmp_path / "start", "--steps", 3)
+    assert changed("alone", "--only", "planner") == {"planner"}
+    others = changed("frozen", "--set", "planner_frozen=true")
+    assert "plans_in" in others and "planner" not in others
+    with pytest.raises(ValueError, match="has no planner"):
+        run(shapes, tmp_path / "points", "--preset", "tiny-points", "--only", "planner")
+    with pytest.raises(ValueError, match="planner_frozen"):
+        run(shapes, tmp_path / "both", "--only", "planner", "--set", "planner_frozen=true")
+
+
 def test_the_users_thread_count_is_kept(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "7")
     assert train.thread_count() == 7
@@ -161,11 +181,26 @@ def test_the_bundled_mix_leans_on_a_labels_clearer_source(tmp_path):
     assert statistics.weights({}).tolist() == pytest.approx([0.31, 0, 0.69], abs=0.05)
 
 
-def test_a_steep_preference_still_shows_most_of_a_few_drawings(shapes, seed):
+def test_the_preference_for_one_drawing_over_the_next_is_capped(shapes, seed):
     statistics = Statistics(PreparedSet(shapes))
     rows = statistics.draw(statistics.weights({}), 20_000, 1, 100.0, seed())
     best, second = rows.bincount()[statistics.ranked[:2]].tolist()
     assert best / second == pytest.approx(math.exp(STEEPEST), rel=0.1)
+
+
+def test_a_strangers_embedding_is_another_of_the_same_label(shapes, seed):
+    data, batches = PreparedSet(shapes), []
+    for share in (0.0, 1.0):
+        recipe = replace(tiny_train.PRESETS["tiny"], stranger_share=share)
+        task = text_task.TextTask(None, data, recipe, "decoder")
+        batches.append(task.training_batch(64, 0, seed()))
+    assert torch.equal(batches[0]["examples"], batches[1]["examples"])
+    own, other = (
+        torch.cdist(batch["embedding"], data.column("embedding").float()).argmin(dim=1)
+        for batch in batches
+    )
+    assert (own != other).float().mean() > 0.8
+    assert torch.equal(data.label_ids[own], data.label_ids[other])
 
 
 def test_held_out_drawings_are_never_sampled(shapes, seed):

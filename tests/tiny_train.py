@@ -29,7 +29,8 @@ PRESETS["tiny-points"] = replace(
 )
 PRESETS["tiny"] = replace(
     STROKES,
-    decoder={"width": 64, "depth": 2, "heads": 2, "hidden_width": 96, "memory_width": 64},
+    decoder={"width": 64, "depth": 2, "heads": 2, "hidden_width": 96}
+    | {"memory_width": 64, "planner_width": 64},
     **{name: getattr(PRESETS["tiny-points"], name) for name in SHARED},
 )
 

@@ -22,6 +22,10 @@ def blur_condition(exact: Condition, mean: Tensor, recipe: Recipe, rng: Generato
         return most * uniform(rng, batch, 1) * gaussian(rng, *mean.shape)
 
     sketch = torch.lerp(exact.sketch, mean, uniform(rng, batch, 1) * chance(recipe.label_blend))
+    if recipe.crosstalk:
+        sketch = sketch.lerp(
+            exact.sketch.roll(1, dims=0), recipe.crosstalk * uniform(rng, batch, 1)
+        )
     sketch, text = sketch + noise(recipe.condition_noise), exact.text + noise(recipe.text_noise)
     kept, no_sketch = ~chance(recipe.condition_dropout), chance(recipe.sketch_dropout)
     no_text = chance(recipe.text_dropout) & ~no_sketch

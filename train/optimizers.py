@@ -35,8 +35,6 @@ def in_bands(matrices: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """Keller Jordan's Muon. torch's own always works in bfloat16, which many CPUs only emulate."""
 
-    MOMENTUM = 0.95
-
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
@@ -48,8 +46,8 @@ class Muon(torch.optim.Optimizer):
             for (rows, columns), weights in by_shape.items():
                 gradients = [weight.grad for weight in weights]
                 momenta = [self.state[weight]["momentum"] for weight in weights]
-                torch._foreach_lerp_(momenta, gradients, 1 - self.MOMENTUM)
-                stack = torch.stack(gradients).lerp_(torch.stack(momenta), self.MOMENTUM)
+                torch._foreach_lerp_(momenta, gradients, 1 - group["momentum"])
+                stack = torch.stack(gradients).lerp_(torch.stack(momenta), group["momentum"])
                 stack = in_bands(stack.mT).mT if rows > columns else in_bands(stack)
                 rate = group["lr"] * max(1, rows / columns) ** 0.5
                 torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
@@ -57,9 +55,10 @@ class Muon(torch.optim.Optimizer):
 
 
 def build_optimizers(networks: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
-    matrices = (p for p in networks.parameters() if p.ndim == 2 and min(p.shape) >= MIN_MUON_SIDE)
+    learning = [parameter for parameter in networks.parameters() if parameter.requires_grad]
+    matrices = (p for p in learning if p.ndim == 2 and min(p.shape) >= MIN_MUON_SIDE)
     hidden = dict.fromkeys(matrices if recipe.muon_rate else ())
-    rest = [parameter for parameter in networks.parameters() if parameter not in hidden]
+    rest = [parameter for parameter in learning if parameter not in hidden]
     optimizers: list[torch.optim.Optimizer] = [
         torch.optim.AdamW(
             rest,
@@ -71,7 +70,7 @@ def build_optimizers(networks: nn.Module, recipe: Recipe) -> list[torch.optim.Op
     ]
     if hidden:
         settings = {"lr": recipe.muon_rate, "weight_decay": recipe.weight_decay}
-        optimizers.append(Muon(list(hidden), settings))
+        optimizers.append(Muon(list(hidden), settings | {"momentum": recipe.muon_momentum}))
     return optimizers
 
 

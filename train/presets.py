@@ -26,6 +26,7 @@ class Recipe:
     adamw_rate: float = 1e-4
     adamw_betas: tuple[float, float] = (0.9, 0.999)
     muon_rate: float | None = None  # for hidden matrices; None leaves them to AdamW
+    muon_momentum: float = 0.95
     weight_decay: float = 1e-3
     warmup_steps: int = 0
     decay_share: float = 0.0  # the last part of the run, over which the rate falls to zero
@@ -40,6 +41,9 @@ class Recipe:
     condition_noise: float = 0.0
     text_noise: float = 0.0
     label_blend: float = 0.0  # the share of conditions pulled toward their label's mean
+    # The prior's draws are no drawing's own embedding, and for a rare word they stray.
+    stranger_share: float = 0.0  # of conditions taken from another drawing of the label
+    crosstalk: float = 0.0  # the most that a condition is pulled toward some other label's
     distortion: float = 0.0
     icon_distortion: float = 0.0  # for the source `icons`, to draw them as if by hand
     completion_share: float = 0.0
@@ -47,6 +51,7 @@ class Recipe:
     decoder_preference: float = 0.0
     prior_preference: float = 0.0
     preference_rise: float = 0.0  # the decoder's, over the run: learn from many, end on the best
+    planner_frozen: bool = False  # after `--only planner`; a CPU then trains a third faster
 
     rehearsal: float = 0.0  # the weight of keeping to the starting model on its own labels
     style_freedom: float = 0.0  # the low-noise share of the schedule that is not rehearsed
@@ -131,8 +136,7 @@ GPU = replace(
 STROKES = replace(
     CPU,
     decoder_kind="strokes",
-    # For the same hours of a CPU, a network this small gets further than the full one.
-    decoder={"width": 192, "depth": 6, "heads": 4, "hidden_width": 512},
+    decoder={},
     prior={"width": 384, "depth": 4, "mlp_ratio": 2, "condition_width": 96, "sigma": 0.013},
     scheduler={"prediction_type": "v_prediction", "clip_sample": False},
     sampling={
@@ -153,6 +157,8 @@ STROKES = replace(
     text_dropout=0.06,
     condition_noise=1.0,
     text_noise=0.4,
+    stranger_share=0.5,
+    crosstalk=0.5,
     distortion=0.03,
     icon_distortion=0.07,
     completion_share=0.12,
@@ -166,7 +172,6 @@ STROKES = replace(
 
 STROKES_GPU = replace(
     STROKES,
-    decoder={},
     steps=30_000,
     batch_size=4096,
     pass_size=4096,
@@ -176,6 +181,27 @@ STROKES_GPU = replace(
     decay_share=0.7,
     average_decay=0.999,
     preference_rise=7.0,  # so long a run would learn a narrower choice by heart
+)
+
+# Its samples are cheap and its steps are not. Icons have the most designs to be told apart.
+PLANNER = replace(
+    STROKES,
+    steps=600,
+    batch_size=2048,
+    adamw_rate=1.5e-3,
+    muon_rate=0.025,
+    muon_momentum=0.75,
+    weight_decay=0.15,
+    warmup_steps=5,
+    decay_share=1.0,
+    average_decay=0.9,
+    condition_dropout=0.01,
+    stranger_share=1.0,
+    distortion=0.0,
+    icon_distortion=0.0,
+    completion_share=0.0,
+    decoder_preference=9.0,
+    preference_rise=0.0,
 )
 
 # People's own drawings all count alike, and small batches make the most of a short run.
@@ -191,6 +217,7 @@ FINE_TUNE = replace(
     muon_rate=1.5e-3,
     warmup_steps=20,
     average_decay=0.99,
+    crosstalk=0.0,
     distortion=0.0,  # it would skew straight lines
     decoder_preference=0.0,
     prior_preference=0.0,
@@ -215,6 +242,7 @@ TRACER = replace(
 PRESETS = {
     "strokes": STROKES,
     "strokes-gpu": STROKES_GPU,
+    "planner": PLANNER,
     "paper": PAPER,
     "cpu": CPU,
     "gpu": GPU,

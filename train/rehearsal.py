@@ -17,6 +17,7 @@ from presets import Recipe
 from sketchflow import SketchFlowPipeline
 from sketchflow.decoders.base import Brief, Canvas, Condition
 from sketchflow.decoders.loss import draw_timesteps
+from sketchflow.decoders.strokes.network import StrokeDecoder
 from sketchflow.noise import gaussian, seeded, uniform
 from sketchflow.prior.gmm import draw_start
 from sketchflow.sampling.drawer import Drawer
@@ -77,11 +78,18 @@ class Rehearsal:
             target = prior(zt, t, sigma).float()
         return F.mse_loss(pipe.prior(zt, t, sigma).float(), target)
 
+    @torch.no_grad()
+    def _plan(self, condition: Condition, canvas: Canvas) -> Canvas:
+        """Held to one drawing of a label, a planner would lose the others."""
+        if not isinstance(decoder := self.teacher.decoder, StrokeDecoder):
+            return canvas
+        return replace(canvas, clean=decoder.planner.plan(decoder.planner.cues(condition), canvas))
+
     def _decoder_error(
         self, pipe: SketchFlowPipeline, condition: Condition, canvas: Canvas, rng: Generator
     ) -> Tensor:
         scheduler, count = pipe.scheduler, len(canvas.clean)
-        counts = sum(pipe.decoder.extra_losses(condition, canvas).values())
+        extras = sum(pipe.decoder.extra_losses(condition, self._plan(condition, canvas)).values())
         kept = uniform(rng, count, 1) >= BLANK_SHARE
         condition = Condition(condition.sketch * kept, condition.text * kept)
         # High noise settles what is drawn, and low noise how: left free, the style can move.
@@ -91,4 +99,4 @@ class Rehearsal:
         with torch.no_grad():
             target = self.teacher.decoder(xt, t, condition, canvas).float()
         error = (pipe.decoder(xt, t, condition, canvas).float() - target).square()
-        return error[canvas.present].mean() + counts / self.recipe.rehearsal
+        return error[canvas.present].mean() + extras / self.recipe.rehearsal

@@ -26,6 +26,12 @@ from sketchflow.sketch.sheet import contact_sheet
 from task import Batch, Task
 
 DECODERS = {"points": HybridDecoder, "strokes": StrokeDecoder}
+TRAINED = {
+    None: ["prior", "decoder"],
+    "prior": ["prior"],
+    "decoder": ["decoder"],
+    "planner": ["decoder"],
+}
 SAMPLED_LABELS = 32
 STYLE_EXAMPLES = 1000
 
@@ -78,13 +84,21 @@ class TextTask(Task):
             Rehearsal(start, set(data.labels), recipe) if start and recipe.rehearsal else None
         )
         pipe.register_modules(prior=with_anchors(pipe.prior, data, stats))
-        super().__init__(pipe, data, recipe, [only] if only else ["prior", "decoder"])
+        super().__init__(pipe, data, recipe, TRAINED[only])
         self.rehearsal = None if rehearsal is None or rehearsal.is_empty else rehearsal
         self.stats, self.weights = stats, stats.weights(recipe.mix)
         self.means, self.texts = stats.group_means, data.phrasings[:, BARE]
         self.distortions = torch.tensor(
             [recipe.icon_distortion if s == "icons" else recipe.distortion for s in data.sources]
         )
+        self.denoises = only != "planner"
+        if recipe.planner_frozen and not self.denoises:
+            raise ValueError("with planner_frozen, --only planner leaves nothing to train")
+        if isinstance(pipe.decoder, StrokeDecoder):
+            pipe.decoder.requires_grad_(self.denoises)
+            pipe.decoder.planner.requires_grad_(not recipe.planner_frozen)
+        elif not self.denoises:
+            raise ValueError("this model's decoder has no planner")
         if "decoder" in self.networks:
             self.examples = Examples(data, pipe.decoder)
             if isinstance(pipe.decoder, HybridDecoder):
@@ -97,12 +111,12 @@ class TextTask(Task):
         if "decoder" in self.networks:
             self.examples.keep_on(device)
 
-    def _batch(self, decoder_rows: Tensor, prior_rows: Tensor) -> Batch:
+    def _batch(self, decoder_rows: Tensor, condition_rows: Tensor, prior_rows: Tensor) -> Batch:
         data, batch = self.data, {}
         if "decoder" in self.networks:
             batch["examples"], batch["lengths"] = self.examples.batch(decoder_rows)
             batch["distortion"] = self.distortions[data.source_ids[decoder_rows]]
-            batch["embedding"] = data.rows("embedding", decoder_rows).float()
+            batch["embedding"] = data.rows("embedding", condition_rows).float()
             batch["mean"] = self.means[self.stats.groups[decoder_rows]]
             batch["text"] = self.texts[data.label_ids[decoder_rows]]
         if "prior" in self.networks:
@@ -114,13 +128,15 @@ class TextTask(Task):
         recipe, draw = self.recipe, self.stats.draw
         runs = max(1, size // recipe.coupling_size)
         preference = recipe.decoder_preference + progress * recipe.preference_rise
+        rows, strangers = draw(self.weights, size, 2, preference, rng).view(size, 2).T.contiguous()
         return self._batch(
-            draw(self.weights, size, 1, preference, rng),
+            rows,
+            strangers.where(torch.rand(size, generator=rng) < recipe.stranger_share, rows),
             draw(self.weights, runs, recipe.coupling_size, recipe.prior_preference, rng),
         )
 
     def validation_batch(self, rows: Tensor) -> Batch:
-        return self._batch(rows, rows)
+        return self._batch(rows, rows, rows)
 
     def forward(self, batch: Batch, rng: Generator) -> dict[str, Tensor]:
         losses = {"prior": self._prior_loss(batch, rng)} if "prior" in self.networks else {}
@@ -152,9 +168,11 @@ class TextTask(Task):
         canvas = decoder.training_canvas(
             batch["examples"], batch["lengths"], distortion, begun, rng
         )
-        t = draw_timesteps(len(mean), len(scheduler), recipe.noise_logits, rng)
-        loss = denoising_loss(decoder, scheduler, canvas, condition, t, rng)
-        return {"decoder": loss} | decoder.extra_losses(condition, canvas)
+        losses = {} if recipe.planner_frozen else decoder.extra_losses(condition, canvas)
+        if self.denoises:
+            t = draw_timesteps(len(mean), len(scheduler), recipe.noise_logits, rng)
+            losses["decoder"] = denoising_loss(decoder, scheduler, canvas, condition, t, rng)
+        return losses
 
     def samples(self) -> Image.Image:
         labels = [self.data.labels[i] for i in self.stats.counts.nonzero()[:, 0]]

@@ -40,6 +40,7 @@ from text_task import TextTask
 from tracer_task import RefinerTask, TracerTask
 
 TRACING = {"tracer": TracerTask, "refiner": RefinerTask}
+NETWORKS = ("prior", "decoder", "planner", *TRACING)
 MIN_STEPS = 300
 
 
@@ -75,7 +76,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         const="whole-style",
         help="move every word to your style",
     )
-    add("--only", choices=("prior", "decoder", *TRACING), help="default: prior and decoder")
+    add("--only", choices=NETWORKS, help="default: prior and decoder, whose part the planner is")
     add("--steps", type=positive, help="stop after this many steps")
     add("--minutes", type=above_zero, help="stop after this much training time")
     add("--batch-size", type=positive, help="over all processes")
@@ -194,7 +195,7 @@ def find_position(plan: Plan, run: dict[str, Any]) -> Position:
 def chosen_recipe(options: argparse.Namespace, on_gpu: bool) -> Recipe:
     from_scratch = "strokes-gpu" if on_gpu else "strokes"
     usual = "tracer" if options.only in TRACING else "fine-tune" if options.init else from_scratch
-    options.preset = options.preset or usual
+    options.preset = options.preset or ("planner" if options.only == "planner" else usual)
     changes = dict(options.set or ())
     if options.batch_size:
         changes["batch_size"] = options.batch_size

@@ -10,7 +10,7 @@ from .prepared import DRAWING, PreparedSet
 
 MAX_RIVAL_LABELS = 1000
 BUNDLED_MIX = {"quickdraw": 0.62, "icons": 0.38}
-STEEPEST = 0.35  # the most preference over the next drawing, so that a few icons all count
+STEEPEST = 0.9  # the most preference over the next drawing, so that no icon is shown alone
 # The prior sees a label's best drawing e ** this times as often as its worst.
 PRIOR_PREFERENCE = 14.0
 

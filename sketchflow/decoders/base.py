@@ -33,6 +33,12 @@ class Condition(Batched):
     sketch: Tensor
     text: Tensor
 
+    def joined(self) -> Tensor:
+        return torch.cat([self.sketch, self.text], dim=-1)
+
+    def toward(self, other: "Condition", share: float) -> "Condition":
+        return Condition(self.sketch.lerp(other.sketch, share), self.text.lerp(other.text, share))
+
     def blank(self) -> "Condition":
         return Condition(torch.zeros_like(self.sketch), torch.zeros_like(self.text))
 

@@ -145,11 +145,14 @@ class Drawer:
         condition = self.flow([job.query for job in jobs], streams)
         if chosen := [job.embedding for job in jobs if job.embedding is not None]:
             condition = replace(condition, sketch=torch.stack(chosen))
-        canvas = self.pipe.decoder.canvas(condition, list(map(self._brief, jobs)), streams)
+        against = self._against(condition)
+        # Guidance below 1 weakens the prompt's say in the number of strokes too.
+        counted = against.toward(condition, min(1, self.settings.guidance_scale))
+        canvas = self.pipe.decoder.canvas(counted, list(map(self._brief, jobs)), streams)
         noise = [job.noise for job in jobs if job.noise is not None]
         sample = self.sampler(
             condition,
-            self._against(condition),
+            against,
             canvas,
             streams,
             self.pipe.decoder.variation_redraw if jobs[0].brief.like else 1,
