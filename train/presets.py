@@ -51,7 +51,7 @@ class Recipe:
     decoder_preference: float = 0.0
     prior_preference: float = 0.0
     preference_rise: float = 0.0  # the decoder's, over the run: learn from many, end on the best
-    planner_frozen: bool = False  # after `--only planner`; a CPU then trains a third faster
+    planner_frozen: bool = False  # after `--only planner`, which leaves most of the weights done
 
     rehearsal: float = 0.0  # the weight of keeping to the starting model on its own labels
     style_freedom: float = 0.0  # the low-noise share of the schedule that is not rehearsed

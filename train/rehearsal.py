@@ -18,6 +18,7 @@ from sketchflow import SketchFlowPipeline
 from sketchflow.decoders.base import Brief, Canvas, Condition
 from sketchflow.decoders.loss import draw_timesteps
 from sketchflow.decoders.strokes.network import StrokeDecoder
+from sketchflow.decoders.strokes.planner import Planner
 from sketchflow.noise import gaussian, seeded, uniform
 from sketchflow.prior.gmm import draw_start
 from sketchflow.sampling.drawer import Drawer
@@ -25,6 +26,7 @@ from sketchflow.sampling.drawer import Drawer
 LABELS_A_STEP = 48
 DRAWING_STEPS = 6
 BLANK_SHARE = 0.12
+COUNT_DRIFT_WEIGHT = 0.2
 
 
 class Rehearsal:
@@ -63,6 +65,8 @@ class Rehearsal:
         errors = [self._prior_error(pipe, condition, rng)] if "prior" in networks else []
         if "decoder" in networks:
             errors.append(self._decoder_error(pipe, condition, canvas, rng))
+            if isinstance(pipe.decoder, StrokeDecoder):
+                errors.append(self._planner_error(pipe.decoder.planner, condition, canvas))
         return {"rehearsal": self.recipe.rehearsal * torch.stack(errors).sum()}
 
     def _prior_error(
@@ -78,18 +82,21 @@ class Rehearsal:
             target = prior(zt, t, sigma).float()
         return F.mse_loss(pipe.prior(zt, t, sigma).float(), target)
 
-    @torch.no_grad()
-    def _plan(self, condition: Condition, canvas: Canvas) -> Canvas:
-        """Held to one drawing of a label, a planner would lose the others."""
-        if not isinstance(decoder := self.teacher.decoder, StrokeDecoder):
-            return canvas
-        return replace(canvas, clean=decoder.planner.plan(decoder.planner.cues(condition), canvas))
+    def _planner_error(self, planner: Planner, condition: Condition, canvas: Canvas) -> Tensor:
+        def guesses(one: Planner) -> tuple[Tensor, Tensor]:
+            cues = one.cues(condition)
+            return one.count_logits(cues).log_softmax(dim=1), one.plan(cues, canvas)[canvas.present]
+
+        counts, plan = guesses(planner)
+        with torch.no_grad():
+            old_counts, old_plan = guesses(self.teacher.decoder.planner)
+        drift = F.kl_div(counts, old_counts, reduction="batchmean", log_target=True)
+        return F.mse_loss(plan, old_plan) + COUNT_DRIFT_WEIGHT * drift
 
     def _decoder_error(
         self, pipe: SketchFlowPipeline, condition: Condition, canvas: Canvas, rng: Generator
     ) -> Tensor:
         scheduler, count = pipe.scheduler, len(canvas.clean)
-        extras = sum(pipe.decoder.extra_losses(condition, self._plan(condition, canvas)).values())
         kept = uniform(rng, count, 1) >= BLANK_SHARE
         condition = Condition(condition.sketch * kept, condition.text * kept)
         # High noise settles what is drawn, and low noise how: left free, the style can move.
@@ -99,4 +106,4 @@ class Rehearsal:
         with torch.no_grad():
             target = self.teacher.decoder(xt, t, condition, canvas).float()
         error = (pipe.decoder(xt, t, condition, canvas).float() - target).square()
-        return error[canvas.present].mean() + extras / self.recipe.rehearsal
+        return error[canvas.present].mean()
