@@ -16,6 +16,7 @@ from .drawing import Drawing, Pool
 LOGIT_SCALE = 100  # CLIP's own
 MAX_EFFORT, MAX_INK = 24, 36  # strokes plus one for every BENDS corners; and their length
 BENDS = 20
+EFFORT_PENALTY = 0.35  # CLIP likes detail, which a small model turns into scribble
 FINISHED_PERCENTILE, SCRIBBLED_PERCENTILE = 45, 20
 CUTE = "a cute cartoon {}, clean line art"
 SCRIBBLE, WRITING = "a messy scribble", "a handwritten word, letters and text"
@@ -32,9 +33,12 @@ FACES = (
 FACE_BONUS = 4.0  # times its size, since a small face is soon a blot
 
 
+def effort(strokes: Sequence[Stroke]) -> float:
+    return len(strokes) + sum(len(simplify(stroke, 0.015)) - 2 for stroke in strokes) / BENDS
+
+
 def is_simple(strokes: Sequence[Stroke]) -> bool:
-    bends = sum(len(simplify(stroke, 0.015)) - 2 for stroke in strokes)
-    return len(strokes) + bends / BENDS <= MAX_EFFORT and sum(map(length, strokes)) <= MAX_INK
+    return effort(strokes) <= MAX_EFFORT and sum(map(length, strokes)) <= MAX_INK
 
 
 def _openness(strokes: Sequence[Stroke]) -> float:
@@ -97,7 +101,8 @@ class Curator:
         wordiness = LOGIT_SCALE * embeddings @ (writing - doodle)
         is_written = wordiness > wordiness.median() + WORDIER_THAN_MOST
         faces = torch.tensor([face_size(d.strokes) if label in FACES else 0.0 for d in drawings])
-        return looks + FACE_BONUS * faces - WRITING_PENALTY * is_written
+        efforts = torch.tensor([effort(drawing.strokes) for drawing in drawings])
+        return looks + FACE_BONUS * faces - EFFORT_PENALTY * efforts - WRITING_PENALTY * is_written
 
     def pick(self, pool: Pool, embeddings: Tensor, text: Tensor, charm: Tensor) -> Tensor:
         """Positions in the pool, best first. `text` is the label's, as "a drawing of a …"."""
