@@ -1,5 +1,7 @@
 """What people who use diffusers expect of a pipeline."""
 
+import weakref
+
 import diffusers
 import numpy as np
 import pytest
@@ -108,6 +110,17 @@ def test_clip_follows_the_pipeline_to_a_device_and_back():
         assert in_reading_order(torch.zeros(2, 32, 4, 2, device="meta")).is_meta
     assert pipe.clip.copies and not pipe.clip.to_empty(device="cpu").copies
     assert not ClipEncoder().encode_text(["a walrus"]).is_meta
+
+
+def test_clip_is_shared_and_goes_with_its_last_user(monkeypatch):
+    monkeypatch.setattr("sketchflow.networks.clip._loaded", weakref.WeakValueDictionary())
+    first, second = ClipEncoder(), ClipEncoder()
+    tower = weakref.ref(first._half("text"))
+    assert second._half("text") is tower()
+    del first
+    assert tower() is not None
+    del second
+    assert tower() is None
 
 
 @pytest.mark.parametrize("model", ["strokes", "hybrid"])

@@ -213,7 +213,7 @@ def test_held_out_drawings_are_never_sampled(shapes, seed):
 
 @pytest.mark.parametrize("preset", ["paper", "cpu", "gpu", "strokes", "strokes-gpu"])
 def test_each_preset_trains_without_clip(shapes, tmp_path, monkeypatch, preset):
-    monkeypatch.setattr("sketchflow.networks.clip._load_half", None)
+    monkeypatch.setattr("sketchflow.networks.clip.ClipEncoder._half", None)
     monkeypatch.setattr(text_task, "SAMPLED_LABELS", 1)
     run(shapes, tmp_path, "--preset", preset, "--steps", 1, "--batch-size", 2)
     assert SketchFlowPipeline.from_pretrained(tmp_path).prior.velocity_out.weight.any()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from os import PathLike
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
@@ -26,9 +27,10 @@ MEAN = (0.48145466, 0.4578275, 0.40821073)
 DEVIATION = (0.26862954, 0.26130258, 0.27577711)
 
 _loading = threading.Lock()
+# Encoders share their halves, whose memory goes back with the last encoder that used them.
+_loaded = WeakValueDictionary[tuple[str, str, str], nn.Module]()
 
 
-@cache
 def _load_half(half: str, name: str, pretrained: str) -> nn.Module:
     import open_clip  # takes a second, which known categories never need to spend
 
@@ -66,6 +68,7 @@ class ClipEncoder(ModelMixin, ConfigMixin):
         self.name, self.pretrained = name, pretrained
         # The halves are shared between instances, so this alone follows `.to(device)`.
         self.register_buffer("placement", torch.zeros(1), persistent=False)
+        self.halves: dict[str, nn.Module] = {}
         self.copies: dict[str, nn.Module] = {}  # of the halves, on a device other than the CPU
 
     @classmethod
@@ -81,7 +84,8 @@ class ClipEncoder(ModelMixin, ConfigMixin):
 
     def _half(self, half: str) -> nn.Module:
         with _loading:
-            shared = _load_half(half, self.name, self.pretrained)
+            key = half, self.name, self.pretrained
+            shared = self.halves[half] = _loaded[key] = _loaded.get(key) or _load_half(*key)
             if self.device.type != "cpu" and half not in self.copies:
                 self.copies[half] = copy.deepcopy(shared).to(self.device, torch.float32)
             return self.copies.get(half, shared)

@@ -44,9 +44,11 @@ def check_finite(components: Mapping[str, Any]) -> None:
 
 
 def in_float16(components: Mapping[str, Any]) -> dict[str, Any]:
+    """Copies of those that have weights to save, which CLIP has not."""
     return {
-        name: nn.Module.half(copy.deepcopy(part)) if isinstance(part, nn.Module) else part
+        name: nn.Module.half(copy.deepcopy(part))
         for name, part in components.items()
+        if isinstance(part, nn.Module) and part.state_dict()
     }
 
 
