@@ -16,7 +16,7 @@ from sketchflow.decoders.strokes import canvases, pieces, tokens
 from sketchflow.decoders.strokes.packing import pack
 from sketchflow.evaluation.shapes import chamfer
 from sketchflow.networks.guidance import denoise, scheduled
-from sketchflow.prior.gmm import draw_start
+from sketchflow.prior.gmm import draw_start, toward_labels
 from sketchflow.prior.loss import couple, flow_loss
 from sketchflow.prior.network import FlowPrior
 from sketchflow.prior.solver import integrate
@@ -32,6 +32,16 @@ def test_the_gmm_draw_has_its_mean_and_width(seed):
     z0 = draw_start(prior, torch.tensor([[2.0, 3]]), torch.tensor([0.1]), noise)
     assert torch.allclose(z0.mean(0), torch.tensor([2.0, 4]), atol=0.01)
     assert z0.std(0).tolist() == pytest.approx([0.2, 0.2], abs=0.01)
+
+
+@pytest.mark.parametrize(("pull", "degrees"), [(0, 20), (0.5, 10), (1, 0)])
+def test_an_unknown_text_turns_toward_the_label_most_like_it(pull, degrees):
+    def at(angle):
+        return torch.tensor([[np.cos(np.radians(angle)), np.sin(np.radians(angle))]]).float()
+
+    prior = FlowPrior(["near", "far"], width=8, depth=1, embedding_width=2, label_pull=pull)
+    prior.anchors.copy_(torch.eye(2))
+    assert torch.allclose(toward_labels(prior, at(20)), at(degrees), atol=1e-4)
 
 
 @pytest.mark.parametrize("power", [1, 3])

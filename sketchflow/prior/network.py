@@ -18,6 +18,7 @@ class FlowPrior(ModelMixin, ConfigMixin):
     Sketch embeddings vary by only about 0.02 a dimension, far from the text embeddings, so each
     end of the flow is centred on its own mean and both are divided by one spread.
     `sigma` is the GMM's width about a label, in drawing and at the middle of those in training.
+    `label_pull` is how far an unknown text is moved toward the labels most like it.
     `text_condition` adds the text as an input, which only the Gaussian-prior baseline needs.
     """
 
@@ -39,6 +40,7 @@ class FlowPrior(ModelMixin, ConfigMixin):
         embedding_width: int = 512,
         text_condition: bool = False,
         sigma: float = 0.025,
+        label_pull: float = 0.0,
     ) -> None:
         super().__init__()
         self.labels = list(labels)

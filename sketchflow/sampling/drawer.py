@@ -15,7 +15,7 @@ from ..decoders.window import Window
 from ..networks.clip import ClipEncoder
 from ..networks.guidance import AfterStep
 from ..noise import normal, seeded
-from ..prior.gmm import draw_start
+from ..prior.gmm import draw_start, toward_labels
 from ..prior.network import FlowPrior
 from ..prior.solver import integrate
 from ..prompts.queries import Prompter, Query
@@ -92,6 +92,8 @@ class Drawer:
     @torch.no_grad()
     def flow(self, queries: Sequence[Query], streams: Sequence[Generator]) -> Condition:
         prior, text = self.pipe.prior, torch.stack([query.embedding for query in queries])
+        if unknown := [i for i, query in enumerate(queries) if query.label is None]:
+            text[unknown] = toward_labels(prior, text[unknown].float()).to(text.dtype)
         sigma, gamma = text.new_tensor([self.settings.spread_of(query) for query in queries]).T
         z0 = draw_start(prior, text, gamma * sigma, normal(streams, text.shape[1]).to(text.device))
         z1 = integrate(prior, self.pipe.prior_scheduler, z0, sigma, self.settings.num_prior_steps)
