@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from samples import HOUSE, house_picture, same
-from sketchflow import Sketch
+from sketchflow import Sketch, SketchFlowPipeline
 from sketchflow.evaluation.shapes import chamfer
-from sketchflow.prompts.notices import Respelled, Unfamiliar
+from sketchflow.prompts.notices import Respelled, Unfamiliar, Weak
 from sketchflow.prompts.queries import ACTION, UNSEEN
 from sketchflow.prompts.vocabulary import quickdraw_categories
 
@@ -97,6 +97,15 @@ def test_an_unknown_word_gets_neighbours(hybrid, text):
     with pytest.warns(Unfamiliar):
         (notice,) = hybrid(text, num_inference_steps=1).notices
     assert len(notice.suggestions) == 3 and set(notice.suggestions) < set(hybrid.words())
+
+
+def test_a_word_that_draws_badly_gets_neighbours_that_do_not():
+    pipe = SketchFlowPipeline.from_pretrained()
+    weak = [label for label, _ in pipe.nearest_categories("violin", 2)]
+    pipe.prior.register_to_config(weak_labels=weak)
+    with pytest.warns(Weak, match="'violin'"):
+        (notice,) = pipe("two violins and a house", num_inference_steps=1).notices
+    assert len(notice.suggestions) == 3 and not set(notice.suggestions) & set(weak)
 
 
 def test_a_known_category_needs_no_clip():

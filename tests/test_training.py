@@ -16,6 +16,7 @@ from safetensors.torch import load_file
 import checkpoint
 import loop
 import optimizers
+import survey
 import text_task
 import tiny_train
 import train
@@ -50,6 +51,20 @@ def test_a_tiny_run_learns_to_draw_each_label(shapes, tmp_path, seed, capsys, pr
     distances = chamfer(drawn, ideal)
     assert (distances.argmin(axis=1) == np.repeat([0, 1], 8)).mean() > 0.8
     assert np.median(distances.min(axis=1)) < 0.12
+
+
+def test_a_survey_lists_the_labels_that_draw_badly_until_they_are_trained(shapes, tmp_path):
+    pipe = SketchFlowPipeline.from_pretrained()
+    assert survey.faithfulness(pipe, ["house", "star"]).min() > survey.LEAST_FAITHFUL
+
+    def weak(folder):
+        return SketchFlowPipeline.from_pretrained(folder).prior.config["weak_labels"]
+
+    run(shapes, tmp_path / "raw", "--steps", 1, "--tracker", "none")
+    survey.main([str(tmp_path / "raw")])
+    assert sorted(weak(tmp_path / "raw")) == sorted(SHAPES)
+    run(shapes, tmp_path / "more", "--steps", 1, "--tracker", "none", "--init", tmp_path / "raw")
+    assert not weak(tmp_path / "more")
 
 
 def test_a_run_stopped_while_saving_resumes_to_the_same_result(shapes, tmp_path, monkeypatch):

@@ -56,7 +56,9 @@ def with_anchors(prior: FlowPrior, data: PreparedSet, stats: Statistics) -> Flow
     known = set(prior.labels)
     new = [i for i, label in enumerate(data.labels) if stats.counts[i] and label not in known]
     settings = {key: value for key, value in prior.config.items() if not key.startswith("_")}
-    extended = FlowPrior(**settings | {"labels": prior.labels + [data.labels[i] for i in new]})
+    settings["labels"] = prior.labels + [data.labels[i] for i in new]
+    settings["weak_labels"] = sorted(set(settings["weak_labels"]) - set(data.labels))
+    extended = FlowPrior(**settings)
     anchors = {
         "anchors": torch.cat([prior.anchors, data.phrasings[new, BARE]]),
         "photo_anchors": torch.cat([prior.photo_anchors, data.phrasings[new, PHOTO]]),

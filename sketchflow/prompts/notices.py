@@ -12,11 +12,21 @@ class Respelled(Notice):
         super().__init__(f"Read {typed!r} as {meant!r}.")
 
 
-class Unfamiliar(Notice):
+class Doubtful(Notice):
+    reason: str
+
     def __init__(self, words: str, suggestions: Sequence[str]) -> None:
-        nearest = ", ".join(suggestions)
-        super().__init__(f"{words!r} is not known, and may draw badly. Nearest: {nearest}.")
+        nearest = f" Nearest: {', '.join(suggestions)}." if suggestions else ""
+        super().__init__(f"{words!r} {self.reason}.{nearest}")
         self.suggestions = suggestions
+
+
+class Unfamiliar(Doubtful):
+    reason = "is not known, and may draw badly"
+
+
+class Weak(Doubtful):
+    reason = "is known, but often draws badly"
 
 
 class Unused(Notice):

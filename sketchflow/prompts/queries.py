@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from ..networks.clip import IMAGE_SIZE, ClipEncoder
 from ..prior.network import FlowPrior
 from ..sketch.pictures import Picture, on_white, read_picture, squared
 from .names import names_of
-from .notices import Notice, Respelled, Unfamiliar
+from .notices import Notice, Respelled, Unfamiliar, Weak
 from .wording import checked_prompt, is_verb, subject
 
 # (sigma, gamma). A known label has the prior's own sigma, and a gamma of 1.
@@ -41,7 +42,7 @@ class Prompter:
 
     def __init__(self, clip: ClipEncoder, prior: FlowPrior) -> None:
         self.clip, self.prior, self.names = clip, prior, names_of(prior.labels)
-        self.anchors = prior.anchors.float()
+        self.anchors, self.weak = prior.anchors.float(), frozenset(prior.config["weak_labels"])
 
     def respell(self, text: str) -> tuple[str, tuple[Notice, ...]]:
         """The subject of the text with its typing errors mended, and a notice for each."""
@@ -54,6 +55,8 @@ class Prompter:
 
     def known(self, index: int, text: str, notices: tuple[Notice, ...] = ()) -> Query:
         sigma, label = self.prior.config["sigma"], self.prior.labels[index]
+        if label in self.weak:
+            notices += (Weak(label, self.suggestions(self.anchors[index])),)
         return Query(self.anchors[index], sigma, 1.0, text, label, notices)
 
     def texts(self, prompts: Sequence[str]) -> list[Query]:
@@ -72,9 +75,9 @@ class Prompter:
             self.clip.encode_text([meant for meant, _ in unseen.values()]) if unseen else ()
         )
         for (text, (meant, notices)), embedding in zip(unseen.items(), embeddings, strict=True):
-            nearest = self.nearest(embedding, NEIGHBOURS)
-            if nearest and nearest[0][1] < FAMILIAR:
-                notices += (Unfamiliar(meant, tuple(label for label, _ in nearest)),)
+            nearest = self.nearest(embedding, 1)
+            if nearest and (nearest[0][1] < FAMILIAR or nearest[0][0] in self.weak):
+                notices += (Unfamiliar(meant, self.suggestions(embedding)),)
             spread = ACTION if any(map(is_verb, meant.split())) else UNSEEN
             queries[text] = Query(embedding, *spread, text, None, notices)
         return [queries[text] for text in texts]
@@ -96,6 +99,12 @@ class Prompter:
         blend = F.normalize((likeness / PHOTO_TEMPERATURE).softmax(dim=0) @ self.anchors, dim=0)
         seen = self.prior.labels[int(likeness.argmax())]
         return Query(blend, *IMAGE, seen, seen)
+
+    def suggestions(self, embedding: Tensor) -> tuple[str, ...]:
+        """The nearest labels that draw well."""
+        order = (self.anchors @ embedding).argsort(descending=True).tolist()
+        labels = (self.prior.labels[index] for index in order)
+        return tuple(islice((label for label in labels if label not in self.weak), NEIGHBOURS))
 
     def nearest(self, embedding: Tensor, count: int) -> list[tuple[str, float]]:
         likeness, indices = (self.anchors @ embedding).sort(descending=True)
