@@ -50,7 +50,7 @@ class StrokeDecoder(Decoder):
 
     encoding = "pieces-1"
     takes_detail = True
-    variation_redraw, morph_redraw = 0.2, 0.06  # a little noise moves a whole stroke
+    variation_redraw, morph_redraw = 0.2, 0.03  # a little noise moves a whole stroke
     latent_shape = (MAX_PIECES, CHANNELS)
 
     @register_to_config
