@@ -33,7 +33,7 @@ def faithfulness(pipe: SketchFlowPipeline, labels: Sequence[str]) -> Tensor:
     asked = pipe.embed_sketch(labels, DRAWS, seeded(0))
     sketches = pipe(prompt_embeds=texts, sketch_embeds=asked, generator=seeded(1)).sketches
     seen = pipe.clip.encode_drawings([sketch.strokes for sketch in sketches])
-    likeness = F.cosine_similarity(*map(pipe.prior.standardise_sketch, (seen, asked)))
+    likeness = F.cosine_similarity(seen - pipe.prior.sketch_mean, asked - pipe.prior.sketch_mean)
     return likeness.view(-1, DRAWS).mean(dim=1)
 
 
