@@ -142,6 +142,7 @@ STROKES = replace(
     sampling={
         "num_inference_steps": 10,
         "num_prior_steps": 4,
+        "guidance_scale": 2.0,
         "timestep_range": (970, 10),
         "mirrored": True,
     },
