@@ -37,11 +37,12 @@ pipe = load("tiny")
 pipe.push_to_hub("someone/model", max_shard_size="100KB")
 pipe.push_to_hub("someone/model")
 pipe.push_to_hub("someone/model", variant="fp16", half=True)
+usual = pipe.config["guidance_scale"]
 pipe.register_to_config(guidance_scale=7)
 pipe.push_to_hub("someone/model", subfolder="loud")
 pipe.push_to_hub("someone/model", revision="trial")
-cases = {"variant": ("fp16", 2.5), "subfolder": ("loud", 7), "revision": ("trial", 7)}
-for name, (value, guidance) in (cases | {"token": (None, 2.5)}).items():
+cases = {"variant": ("fp16", usual), "subfolder": ("loud", 7), "revision": ("trial", 7)}
+for name, (value, guidance) in (cases | {"token": (None, usual)}).items():
     assert load("someone/model", **{name: value}).config["guidance_scale"] == guidance
 with pytest.raises(ValueError, match="no option 'tags'"):
     pipe.push_to_hub("someone/model", tags=["a"])
