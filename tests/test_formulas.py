@@ -128,6 +128,9 @@ def test_near_misses_are_joined_and_real_gaps_are_not():
     near, far = np.array([[0, 1], [0, 0.04]]), np.array([[0.5, 1], [0.5, 0.2]])
     _, joined, left = close_joints([ground, near, far])
     assert np.allclose(joined, [[0, 1], [0, 0]]) and np.array_equal(left, far)
+    between = np.array([[0, 1], [0, 0.1]])
+    assert np.array_equal(close_joints([ground, between])[1], between)
+    assert np.allclose(close_joints([ground, between], reach=0.12)[1], joined)
 
 
 @given(st.lists(st.integers(1, 32), min_size=1, max_size=40))

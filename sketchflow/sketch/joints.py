@@ -42,7 +42,9 @@ def _nearest(points: np.ndarray, lines: Stroke, allowed: np.ndarray) -> np.ndarr
     return places[np.arange(len(points)), apart.argmin(axis=1)]
 
 
-def close_joints(strokes: Sequence[Stroke], fixed: Sequence[Stroke] = ()) -> list[Stroke]:
+def close_joints(
+    strokes: Sequence[Stroke], fixed: Sequence[Stroke] = (), reach: float = REACH
+) -> list[Stroke]:
     """Closes near loops, and takes each loose end to a line that it nearly touches."""
     every = [*fixed, *map(close_loop, strokes)]
     owners = np.repeat(np.arange(len(every)), list(map(len, every)))
@@ -53,7 +55,7 @@ def close_joints(strokes: Sequence[Stroke], fixed: Sequence[Stroke] = ()) -> lis
             continue
         ends = stroke[[0, -1]]
         places = _nearest(ends, lines, others)
-        near = np.hypot(*(places - ends).T) < min(REACH, REACH_SHARE * length(stroke))
+        near = np.hypot(*(places - ends).T) < min(reach, REACH_SHARE * length(stroke))
         if near.any():
             every[index] = move_ends(stroke, *np.where(near[:, None], places, ends))
             lines[owners == index] = every[index]
