@@ -10,13 +10,13 @@ from PIL import Image
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from pair_geometry import in_reading_order
 from samples import house_picture, same
 from sketchflow import SketchFlowPipeline
 from sketchflow.decoders.base import Condition
 from sketchflow.evaluation.shapes import chamfer
 from sketchflow.networks.clip import ClipEncoder
 from test_pipeline import ranks
-from tracer_task import in_reading_order
 
 NAMES = ["house", "star", "t-shirt", "envelope", "sailboat", "mushroom"]
 SCHEDULERS = "DDIM DPMSolverMultistep EulerDiscrete EulerAncestralDiscrete UniPCMultistep".split()

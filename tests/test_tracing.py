@@ -3,7 +3,9 @@ import pytest
 import skimage.data
 import torch
 from PIL import Image, ImageDraw
+from torch.nn import functional as F
 
+from pair_geometry import in_reading_order, mirrored, random_turns, transformed
 from sketchflow import Sketch, SketchFlowPipeline
 from sketchflow.data.pairs import prepare_pairs
 from sketchflow.evaluation.shapes import chamfer
@@ -16,7 +18,6 @@ from sketchflow.tracing.placement import place_strokes, split_to
 from sketchflow.tracing.rasteriser import rasterise, sample_curves
 from sketchflow.tracing.subject import find_subject
 from tiny_train import run
-from tracer_task import in_reading_order, mirrored
 
 CPU = torch.device("cpu")
 CORNERS = [(70, 250), (150, 60), (250, 250), (70, 250)]
@@ -204,6 +205,20 @@ def test_a_mirrored_outline_runs_the_same_way_round():
     corners = torch.tensor([[0.0, -1], [-1, 1], [1, 1], [0, -1]])
     outline = corners[:-1, None].lerp(corners[1:, None], torch.linspace(0, 1, 4)[:, None])[None]
     assert torch.allclose(in_reading_order(mirrored(outline)), outline, atol=1e-6)
+
+
+def test_a_turned_pair_keeps_its_strokes_on_its_picture(seed):
+    corners = torch.tensor([[-0.3, -1], [-0.8, 1], [0.8, 0.4], [-0.3, -1]])
+    curves = corners[:-1, None].lerp(corners[1:, None], torch.linspace(0, 1, 4)[:, None])
+    curves = curves.expand(8, -1, -1, -1)
+    maps = rasterise(curves, 64, 0.06)[:, None]
+    features = F.avg_pool2d(maps, 4).permute(0, 2, 3, 1)
+    moved, features, maps = transformed(random_turns(8, seed()), curves, features, maps)
+    assert torch.allclose(moved.abs().amax(dim=(1, 2, 3)), torch.ones(8), atol=1e-4)
+    assert (moved - curves).abs().mean() > 0.1
+    ink = rasterise(moved, 64, 0.06)
+    assert F.cosine_similarity(ink.flatten(1), maps.flatten(1)).min() > 0.8
+    assert F.cosine_similarity(F.avg_pool2d(ink, 4).flatten(1), features.flatten(1)).min() > 0.7
 
 
 def test_a_magnified_stroke_keeps_its_centre_and_comes_back_whole(seed):

@@ -8,6 +8,7 @@ import torch
 from PIL import Image
 from torch import Generator, Tensor
 
+from pair_geometry import in_reading_order, mirrored, random_turns, transformed
 from presets import Recipe
 from sketchflow import SketchFlowPipeline
 from sketchflow.data.shards import Shards
@@ -22,31 +23,8 @@ from sketchflow.tracing.diffusion import (
 )
 from sketchflow.tracing.network import CONTROL_SCALE, Tracer
 from sketchflow.tracing.placement import to_sketch
-from stroke_losses import joined, refiner_losses, tracer_losses
+from stroke_losses import refiner_losses, tracer_losses
 from task import Batch, Task
-
-
-def _outline(curves: Tensor) -> tuple[Tensor, Tensor]:
-    """Each stroke's position, and how many are in the first run of joined strokes."""
-    index = torch.arange(curves.shape[1], device=curves.device)
-    return index, 1 + joined(curves).cumprod(dim=1).sum(dim=1, keepdim=True)
-
-
-def mirrored(curves: Tensor) -> Tensor:
-    """Left for right, with the outline still running the same way round."""
-    index, run = _outline(curves)
-    order = torch.where(index < run, run - 1 - index, index)[..., None, None]
-    return curves.take_along_dim(order, dim=1).flip(2) * curves.new_tensor([-1, 1])
-
-
-def in_reading_order(curves: Tensor) -> Tensor:
-    """The outline from its highest point, then the others from the top down and left to right."""
-    index, run = _outline(curves)
-    is_backward = (index >= run) & ((curves[:, :, 3] - curves[:, :, 0]).sum(dim=-1) < 0)
-    curves = torch.where(is_backward[..., None, None], curves.flip(2), curves)
-    top = curves[:, :, 0, 1].masked_fill(index >= run, torch.inf).argmin(dim=1, keepdim=True)
-    rank = torch.where(index < run, (index - top) % run, 1000 + curves[..., 1].mean(dim=2))
-    return curves.take_along_dim(rank.argsort(dim=1)[..., None, None], dim=1)
 
 
 class TracerTask(Task):
@@ -67,22 +45,23 @@ class TracerTask(Task):
         # A refiner learns the mistakes of one tracer, so it does not outlive it.
         pipe.register_modules(tracer=pipe.tracer or Tracer(**recipe.tracer), refiner=None)
 
-    def _batch(self, rows: Tensor, turns: int = 0, mirror: int = 0) -> Batch:
-        curves, features, maps = (self.data.rows(name, rows) for name in self.columns)
-        if mirror:
-            curves, features, maps = mirrored(curves), features.flip(2), maps.flip(3)
-        for _ in range(turns):
-            curves = curves.flip(-1) * curves.new_tensor([1, -1])
-        picture = network_input(features.rot90(turns, (1, 2)).float(), maps.rot90(turns, (2, 3)))
+    def _pairs(self, rows: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.data.rows(name, rows).float() for name in self.columns)
+
+    @staticmethod
+    def _batch(curves: Tensor, features: Tensor, maps: Tensor) -> Batch:
+        picture = network_input(features, maps)
         return {"curves": CONTROL_SCALE * in_reading_order(curves), "picture": picture}
 
     def validation_batch(self, rows: Tensor) -> Batch:
-        return self._batch(rows)
+        return self._batch(*self._pairs(rows))
 
     def training_batch(self, size: int, progress: float, rng: Generator) -> Batch:
         rows = self.rows[torch.randint(len(self.rows), (size,), generator=rng)]
-        # Quarter turns and mirroring give a small set eight times the shapes.
-        return self._batch(rows, *divmod(int(torch.randint(8, (), generator=rng)), 2))
+        curves, features, maps = self._pairs(rows)
+        if torch.randint(2, (), generator=rng):
+            curves, features, maps = mirrored(curves), features.flip(2), maps.flip(3)
+        return self._batch(*transformed(random_turns(size, rng).to(curves), curves, features, maps))
 
     def forward(self, batch: Batch, rng: Generator) -> dict[str, Tensor]:
         tracer, x0 = self.pipe.tracer, batch["curves"]
