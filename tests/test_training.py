@@ -67,6 +67,18 @@ def test_a_survey_lists_the_labels_that_draw_badly_until_they_are_trained(shapes
     assert not weak(tmp_path / "more")
 
 
+def test_only_labels_with_many_drawings_are_drawn_widely(shapes, tmp_path, monkeypatch):
+    def gammas(least, output, *options):
+        monkeypatch.setattr(text_task, "COMMON_DRAWINGS", least)
+        run(shapes, output, "--steps", 1, "--tracker", "none", *options)
+        pipe = SketchFlowPipeline.from_pretrained(output)
+        pipe.prior.register_to_config(common_gamma=1.5)
+        return {query.gamma for query in pipe.prompter.texts(list(SHAPES))}
+
+    assert gammas(10, tmp_path / "many") == {1.5}
+    assert gammas(100, tmp_path / "few", "--init", tmp_path / "many") == {1}
+
+
 def test_a_run_stopped_while_saving_resumes_to_the_same_result(shapes, tmp_path, monkeypatch):
     run(shapes, tmp_path / "whole", "--steps", 4, "--tracker", "none")
     save_file, calls = checkpoint.save_file, []

@@ -137,7 +137,7 @@ STROKES = replace(
     CPU,
     decoder_kind="strokes",
     decoder={},
-    prior=CPU.prior | {"width": 384, "sigma": 0.013, "label_pull": 0.5},
+    prior=CPU.prior | {"width": 384, "sigma": 0.013, "label_pull": 0.5, "common_gamma": 1.5},
     scheduler={"prediction_type": "v_prediction", "clip_sample": False},
     sampling={
         "num_inference_steps": 10,

@@ -50,6 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     folder = parser.parse_args(arguments).model
     device = "cuda" if torch.cuda.is_available() else "cpu"
     pipe = SketchFlowPipeline.from_pretrained(folder, device_map=device)
+    pipe.prior.register_to_config(weak_labels=[])  # or each would give its notice
     weak, config = weak_labels(pipe), folder / "prior" / pipe.prior.config_name
     settings = read_json(config) | {"weak_labels": weak}
     write_bytes(config, (json.dumps(settings, indent=2, sort_keys=True) + "\n").encode())

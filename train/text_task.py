@@ -34,6 +34,7 @@ TRAINED = {
 }
 SAMPLED_LABELS = 32
 STYLE_EXAMPLES = 1000
+COMMON_DRAWINGS = 100
 
 
 def new_pipeline(recipe: Recipe, data: PreparedSet, stats: Statistics) -> SketchFlowPipeline:
@@ -58,6 +59,8 @@ def with_anchors(prior: FlowPrior, data: PreparedSet, stats: Statistics) -> Flow
     settings = {key: value for key, value in prior.config.items() if not key.startswith("_")}
     settings["labels"] = prior.labels + [data.labels[i] for i in new]
     settings["weak_labels"] = sorted(set(settings["weak_labels"]) - set(data.labels))
+    common = [data.labels[i] for i in (stats.counts >= COMMON_DRAWINGS).nonzero()[:, 0]]
+    settings["common_labels"] = sorted(set(settings["common_labels"]) - set(data.labels)) + common
     extended = FlowPrior(**settings)
     anchors = {
         "anchors": torch.cat([prior.anchors, data.phrasings[new, BARE]]),

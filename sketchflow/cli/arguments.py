@@ -87,7 +87,7 @@ def _sampling_options() -> Parser:
     add("--detail", type=float, help="from 0 for few strokes to 1 for many")
     add("--negative-prompt", metavar="TEXT", help="what to steer away from")
     add("--sigma", type=float, help="how wide a neighbourhood of the prompt to draw from")
-    add("--gamma", type=float, help="variety: 0 is the most typical drawing, 1 the full range")
+    add("--gamma", type=float, help="variety: 0 is the most typical drawing, 2 is wild")
     add("--guidance-scale", type=float, help="how firmly to follow the prompt")
     add("--steps", type=positive, dest="num_inference_steps", metavar="N", help="of the decoder")
     add("--prior-steps", type=positive, dest="num_prior_steps", metavar="N", help="of the prior")

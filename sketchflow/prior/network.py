@@ -19,6 +19,7 @@ class FlowPrior(ModelMixin, ConfigMixin):
     end of the flow is centred on its own mean and both are divided by one spread.
     `sigma` is the GMM's width about a label, in drawing and at the middle of those in training.
     `label_pull` is how far an unknown text is moved toward the labels most like it.
+    `common_labels` had so many drawings that they can be drawn more widely, at `common_gamma`.
     `weak_labels` are those that the model was found to draw badly.
     `text_condition` adds the text as an input, which only the Gaussian-prior baseline needs.
     """
@@ -43,6 +44,8 @@ class FlowPrior(ModelMixin, ConfigMixin):
         sigma: float = 0.025,
         label_pull: float = 0.0,
         weak_labels: Sequence[str] = (),
+        common_labels: Sequence[str] = (),
+        common_gamma: float = 1.0,
     ) -> None:
         super().__init__()
         self.labels = list(labels)

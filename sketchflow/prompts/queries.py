@@ -17,7 +17,7 @@ from .names import names_of
 from .notices import Notice, Respelled, Unfamiliar, Weak
 from .wording import checked_prompt, is_verb, subject
 
-# (sigma, gamma). A known label has the prior's own sigma, and a gamma of 1.
+# (sigma, gamma). A known label has the prior's own sigma, and a gamma of 1 unless it is common.
 UNSEEN = (0.025, 0.4)
 ACTION = (0.04, 0.4)
 IMAGE = (0.04, 0.0)
@@ -43,6 +43,7 @@ class Prompter:
     def __init__(self, clip: ClipEncoder, prior: FlowPrior) -> None:
         self.clip, self.prior, self.names = clip, prior, names_of(prior.labels)
         self.anchors, self.weak = prior.anchors.float(), frozenset(prior.config["weak_labels"])
+        self.common = frozenset(prior.config["common_labels"])
 
     def respell(self, text: str) -> tuple[str, tuple[Notice, ...]]:
         """The subject of the text with its typing errors mended, and a notice for each."""
@@ -57,7 +58,8 @@ class Prompter:
         sigma, label = self.prior.config["sigma"], self.prior.labels[index]
         if label in self.weak:
             notices += (Weak(label, self.suggestions(self.anchors[index])),)
-        return Query(self.anchors[index], sigma, 1.0, text, label, notices)
+        gamma = self.prior.config["common_gamma"] if label in self.common else 1.0
+        return Query(self.anchors[index], sigma, gamma, text, label, notices)
 
     def texts(self, prompts: Sequence[str]) -> list[Query]:
         texts = [checked_prompt(prompt) for prompt in prompts]
