@@ -137,7 +137,7 @@ STROKES = replace(
     CPU,
     decoder_kind="strokes",
     decoder={},
-    prior=CPU.prior | {"width": 384, "sigma": 0.013, "label_pull": 0.5, "common_gamma": 1.5},
+    prior=CPU.prior | {"width": 384, "sigma": 0.016, "label_pull": 0.5, "common_gamma": 1.5},
     scheduler={"prediction_type": "v_prediction", "clip_sample": False},
     sampling={
         "num_inference_steps": 10,
@@ -160,7 +160,7 @@ STROKES = replace(
     text_noise=0.4,
     stranger_share=0.5,
     crosstalk=0.5,
-    distortion=0.03,
+    distortion=0.06,
     icon_distortion=0.07,
     completion_share=0.12,
     decoder_preference=2.0,
