@@ -55,9 +55,9 @@ def test_each_label_finds_its_own_anchor(either):
 
 
 def test_sigma_and_gamma_follow_the_kind_of_prompt(pipe):
-    queries = pipe.prompter.texts(["cat", "a walrus", "a sleeping walrus"])
-    known = pipe.prior.config["sigma"], 1
-    assert [(query.sigma, query.gamma) for query in queries] == [known, UNSEEN, ACTION]
+    queries = pipe.prompter.texts(["cat", "gear", "a walrus", "a sleeping walrus"])
+    common, rare = ((pipe.prior.config["sigma"], gamma) for gamma in (1.5, 1))
+    assert [(query.sigma, query.gamma) for query in queries] == [common, rare, UNSEEN, ACTION]
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def test_an_existing_output_is_not_overwritten(shapes, tmp_path):
         run(shapes, tmp_path / "model", "--minutes", 0.001)
     with pytest.raises(ValueError, match="another --seed"):
         run(shapes, tmp_path / "model", "--steps", 99, "--seed", 1)
-    with pytest.raises(ValueError, match="whose distortion was 0.03"):
+    with pytest.raises(ValueError, match=f"whose distortion was {tiny_train.STROKES.distortion}"):
         run(shapes, tmp_path / "model", "--steps", 99, "--set", "distortion=0")
     with only_writer(tmp_path / "model"), pytest.raises(ValueError, match="another run is"):
         run(shapes, tmp_path / "model", "--steps", 99)
