@@ -18,7 +18,8 @@ from ..tracing import METHODS
 from ..tracing.choice import Choice
 from ..tracing.cutout import cut_out
 from ..tracing.lines import chains
-from ..tracing.subject import centred
+from ..tracing.placement import place_strokes, to_sketch
+from ..tracing.subject import centred, find_subject
 from . import inception
 from .study import Row, Study
 
@@ -30,6 +31,10 @@ def longest_canny_contours(picture: Image.Image) -> Sketch:
     grey = cv2.GaussianBlur(np.asarray(on_white(picture).convert("L")), (0, 0), 1.5)
     lines = chains(cv2.Canny(grey, 50, 100) > 0, min_pixels=2)
     return Sketch(sorted(lines, key=length, reverse=True)[:STROKES] or [np.zeros((1, 2))])
+
+
+def _placed(cut: Image.Image, device: torch.device) -> Sketch:
+    return to_sketch(place_strokes(find_subject(cut, device), STROKES, np.random.default_rng(0))[0])
 
 
 def _pixels(pictures: list[Image.Image], size: int) -> np.ndarray:
@@ -47,7 +52,8 @@ def tracing(study: Study) -> list[Row]:
     """32 strokes a photo; 'own photo' picks among the cut-out subjects of its category"""
     pipe, photos = study.pipe, study.photos[:: study.size(1, 6)]
     pictures, names = [read_picture(path) for path, _ in photos], [name for _, name in photos]
-    subjects = [centred(cut_out(picture, Choice(), pipe.device)) for picture in pictures]
+    cuts = [cut_out(picture, Choice(), pipe.device) for picture in pictures]
+    subjects = list(map(centred, cuts))
     by_inception = inception.picture_features(_pixels(subjects, inception.SIZE))
     by_clip = pipe.clip.encode_pixels(_pixels(subjects, IMAGE_SIZE)).cpu()
     rivals = torch.tensor([[a == b for b in names] for a in names])
@@ -58,6 +64,7 @@ def tracing(study: Study) -> list[Row]:
     methods: dict[str, Iterable[Sketch]] = {
         "Canny": map(longest_canny_contours, pictures),
         "Canny on the cut-out": map(longest_canny_contours, subjects),
+        "placed only": (_placed(cut, pipe.device) for cut in cuts),
         "image prompt": pipe(image=pictures, generator=seeded(0)).sketches,
         **{method: traced(method, STROKES) for method in METHODS[: None if pipe.tracer else 1]},
         **{f"{METHODS[0]} {count}": traced(METHODS[0], count) for count in MORE_STROKES},
