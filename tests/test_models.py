@@ -99,9 +99,10 @@ def test_prior():
     assert assert_uses_every_input(prior, *inputs).shape == (2, 512)
 
 
-def test_tracer():
-    tracer = shaken(Tracer(width=16, depth=1))
-    inputs = torch.randn(2, 32, 4, 2), torch.tensor([1.0, 40]), torch.randn(2, 16, 16, 416)
+@pytest.mark.parametrize("follows_lines", [False, True])
+def test_tracer(follows_lines):
+    tracer = shaken(Tracer(width=16, depth=1, follows_lines=follows_lines))
+    inputs = torch.randn(2, 32, 4, 2), torch.tensor([1.0, 40]), torch.randn(2, 16, 16, 432)
     result = assert_uses_every_input(lambda x, t, p: tracer(x, t, *tracer.encode(p)), *inputs)
     assert result.shape == (2, 32, 4, 2)
 

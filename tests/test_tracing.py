@@ -3,35 +3,19 @@ import pytest
 import skimage.data
 import torch
 from PIL import Image, ImageDraw
-from torch.nn import functional as F
 
-from pair_geometry import in_reading_order, mirrored, random_turns, transformed
-from sketchflow import Sketch, SketchFlowPipeline
-from sketchflow.data.pairs import prepare_pairs
+from sketchflow import Sketch
 from sketchflow.evaluation.shapes import chamfer
 from sketchflow.sketch.geometry import length, space_evenly
 from sketchflow.sketch.render import render
 from sketchflow.tracing.details import STEPS, share_out
-from sketchflow.tracing.network import Tracer
 from sketchflow.tracing.optimiser import optimise
 from sketchflow.tracing.placement import place_strokes, split_to
 from sketchflow.tracing.rasteriser import rasterise, sample_curves
 from sketchflow.tracing.subject import find_subject
-from tiny_train import run
+from triangle import CUT_OUT, TRIANGLE, triangle_on
 
 CPU = torch.device("cpu")
-CORNERS = [(70, 250), (150, 60), (250, 250), (70, 250)]
-TRIANGLE = Sketch([CORNERS])
-
-
-def triangle_on(background):
-    picture = background.convert("RGBA")
-    ImageDraw.Draw(picture).polygon(CORNERS, "crimson")
-    ImageDraw.Draw(picture).ellipse((145, 180, 165, 200), "black")
-    return picture
-
-
-CUT_OUT = triangle_on(Image.new("RGBA", (320, 320)))
 
 
 def test_rasteriser_agrees_with_the_renderer(seed):
@@ -166,65 +150,3 @@ def test_bad_requests_name_the_cause(pipe):
     ):
         with pytest.raises(ValueError, match=cause):
             pipe.trace(CUT_OUT, **choice)
-
-
-def test_pairs_train_the_tracer_and_then_its_refiner(pipe, tmp_path):
-    (tmp_path / "pictures").mkdir()
-    for angle in (0, 40, 80):
-        CUT_OUT.rotate(angle).save(tmp_path / f"pictures/{angle}.png")
-    Image.new("RGB", (9, 9)).save(tmp_path / "pictures/blank.png")
-    report = prepare_pairs([str(tmp_path / "pictures")], tmp_path / "pairs", CPU)
-    assert (report.counts["added"], report.counts["skipped"]) == (3, 1)
-    SketchFlowPipeline.from_pretrained(tracer=None, refiner=None).save_pretrained(tmp_path / "text")
-    for only, start in (("tracer", "text"), ("refiner", "tracer")):
-        run(
-            tmp_path / "pairs",
-            tmp_path / only,
-            "--only",
-            only,
-            "--init",
-            tmp_path / start,
-            "--steps",
-            3,
-        )
-    trained = SketchFlowPipeline.from_pretrained(tmp_path / "refiner")
-    assert trained.tracer.strokes_out.weight.any()
-    assert not torch.equal(trained.tracer.strokes_out.weight, trained.refiner.strokes_out.weight)
-    assert torch.equal(*(next(p.decoder.parameters()) for p in (trained, pipe)))
-
-
-def test_reading_order_ignores_where_the_outline_began():
-    corners = torch.tensor([[0.0, -1], [-1, 1], [1, 1], [0, -1]])
-    outline = corners[:-1, None].lerp(corners[1:, None], torch.linspace(0, 1, 4)[:, None])
-    marks = torch.tensor([0.2, 0.5])[:, None, None].expand(2, 4, 2)
-    shuffled = torch.cat([outline.roll(1, dims=0), marks.flip(0)])
-    assert torch.equal(in_reading_order(shuffled[None])[0], torch.cat([outline, marks]))
-
-
-def test_a_mirrored_outline_runs_the_same_way_round():
-    corners = torch.tensor([[0.0, -1], [-1, 1], [1, 1], [0, -1]])
-    outline = corners[:-1, None].lerp(corners[1:, None], torch.linspace(0, 1, 4)[:, None])[None]
-    assert torch.allclose(in_reading_order(mirrored(outline)), outline, atol=1e-6)
-
-
-def test_a_turned_pair_keeps_its_strokes_on_its_picture(seed):
-    corners = torch.tensor([[-0.3, -1], [-0.8, 1], [0.8, 0.4], [-0.3, -1]])
-    curves = corners[:-1, None].lerp(corners[1:, None], torch.linspace(0, 1, 4)[:, None])
-    curves = curves.expand(8, -1, -1, -1)
-    maps = rasterise(curves, 64, 0.06)[:, None]
-    features = F.avg_pool2d(maps, 4).permute(0, 2, 3, 1)
-    moved, features, maps = transformed(random_turns(8, seed()), curves, features, maps)
-    assert torch.allclose(moved.abs().amax(dim=(1, 2, 3)), torch.ones(8), atol=1e-4)
-    assert (moved - curves).abs().mean() > 0.1
-    ink = rasterise(moved, 64, 0.06)
-    assert F.cosine_similarity(ink.flatten(1), maps.flatten(1)).min() > 0.8
-    assert F.cosine_similarity(F.avg_pool2d(ink, 4).flatten(1), features.flatten(1)).min() > 0.7
-
-
-def test_a_magnified_stroke_keeps_its_centre_and_comes_back_whole(seed):
-    tracer = Tracer(width=16, depth=1, magnified=True)
-    curves = 1 + 0.05 * torch.randn(2, 32, 4, 2, generator=seed())
-    sample = tracer.to_sample(curves)
-    assert torch.allclose(sample.mean(dim=2), curves.mean(dim=2), atol=1e-5)
-    assert sample.std(dim=2).mean() > 4 * curves.std(dim=2).mean()
-    assert torch.allclose(tracer.to_curves(sample), curves, atol=1e-4)

@@ -1,16 +1,19 @@
 """The tracer's and the refiner's objectives, on (batch, strokes, 4, 2) control points."""
 
 import torch
+from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn import functional as F
 
-from sketchflow.tracing.network import CONTROL_SCALE, Tracer
+from sketchflow.tracing.network import CONTROL_SCALE
 from sketchflow.tracing.rasteriser import rasterise, sample_curves
 
 RASTER_WEIGHT = 0.2
-RESTRAINT = 0.03  # on the refiner's moves, or it would scribble to cover more
+REFINED_POINT_WEIGHT = 0.5  # with none, the refiner scribbles to cover more
 RASTER_SIZE = 48
-JOINT_WEIGHT = 0.5
+JOINT_WEIGHT = DRAFT_WEIGHT = 0.5
+OWN_PLACE = 0.3  # the discount for a stroke that keeps its place in the order
+LEAST_LENGTH = 0.2  # added to a stroke's own, so that an eye still counts
 RASTER_ROWS = 4  # of each batch, since rasterising costs more than the network
 
 
@@ -28,13 +31,24 @@ def raster_loss(predicted: Tensor, target: Tensor) -> Tensor:
     )
 
 
+def _distance(points: Tensor, lines: Tensor) -> Tensor:
+    """The mean distance from strokes to strokes, each (batch, strokes, n, 2) points."""
+    starts, spans = lines[:, :, :-1].flatten(1, 2), lines.diff(dim=2).flatten(1, 2)
+    with torch.no_grad():
+        apart = torch.cdist(points.flatten(1, 2), starts + spans / 2)
+        nearest = apart.min(dim=2, keepdim=True).indices
+        weights = points.diff(dim=2).norm(dim=-1).sum(dim=2, keepdim=True) + LEAST_LENGTH
+    spans = spans.take_along_dim(nearest, dim=1)
+    offsets = points.flatten(1, 2) - starts.take_along_dim(nearest, dim=1)
+    along = (offsets * spans).sum(-1, keepdim=True) / (spans.square().sum(-1, True) + 1e-8)
+    distances = (offsets - along.detach().clamp(0, 1) * spans).norm(dim=-1)
+    return (distances.view(points.shape[:3]) * weights / weights.mean(dim=1, keepdim=True)).mean()
+
+
 def coverage_loss(predicted: Tensor, target: Tensor, points: int = 7) -> Tensor:
     """Chamfer distance, which pulls toward a missed line from farther than the raster can."""
-    ours, theirs = (sample_curves(curves, points).flatten(1, 2) for curves in (predicted, target))
-    apart = torch.cdist(ours.detach(), theirs)
-    missed = theirs - ours.take_along_dim(apart.min(dim=1).indices[..., None], dim=1)
-    astray = ours - theirs.take_along_dim(apart.min(dim=2).indices[..., None], dim=1)
-    return missed.norm(dim=-1).mean() + astray.norm(dim=-1).mean() / 2
+    ours, theirs = (sample_curves(curves, points) for curves in (predicted, target))
+    return _distance(theirs, ours) + _distance(ours, theirs) / 2
 
 
 def joined(curves: Tensor) -> Tensor:
@@ -42,21 +56,34 @@ def joined(curves: Tensor) -> Tensor:
     return (curves[:, 1:, 0] - curves[:, :-1, 3]).norm(dim=-1) < 1e-3
 
 
-def tracer_losses(tracer: Tracer, output: Tensor, target: Tensor) -> dict[str, Tensor]:
-    predicted = tracer.to_curves(output)
+@torch.no_grad()
+def matched(predicted: Tensor, target: Tensor) -> Tensor:
+    """The target's strokes in the order and direction that suit the prediction best."""
+    count, either_way = target.shape[1], torch.cat([target, target.flip(2)], dim=1)
+    costs = torch.cdist(predicted.flatten(2), either_way.flatten(2), p=1)
+    costs, backward = costs.unflatten(2, (2, count)).min(dim=2)
+    costs = costs.cpu().nan_to_num() - OWN_PLACE * torch.eye(count)
+    picks = torch.stack([torch.from_numpy(linear_sum_assignment(cost)[1]) for cost in costs])
+    picks = picks[..., None].to(target.device)
+    return either_way.take_along_dim((picks + count * backward.gather(2, picks))[..., None], dim=1)
+
+
+def tracer_losses(drafts: list[Tensor], target: Tensor) -> dict[str, Tensor]:
+    """Each layer feels around the last one's draft, so the early drafts must be near too."""
+    predicted = drafts[-1].float()
+    misses = (torch.stack(drafts) - matched(predicted, target)).abs()
     gaps = (predicted[:, 1:, 0] - predicted[:, :-1, 3]).norm(dim=-1)
     return {
-        "points": F.l1_loss(output.float(), tracer.to_sample(target)),
+        "points": misses[-1].mean() + DRAFT_WEIGHT * misses.mean(),
         "raster": RASTER_WEIGHT * raster_loss(predicted, target),
         "coverage": coverage_loss(predicted, target),
         "joints": JOINT_WEIGHT * (gaps * joined(target)).mean(),
     }
 
 
-def refiner_losses(refined: Tensor, rough: Tensor, target: Tensor) -> dict[str, Tensor]:
-    """A sample is a different drawing of the picture, so only its ink can be compared."""
+def refiner_losses(refined: Tensor, target: Tensor) -> dict[str, Tensor]:
+    """A sample is another drawing of the picture, so its ink counts for more than its points."""
     return {
-        "raster": RASTER_WEIGHT * raster_loss(refined, target),
-        "coverage": coverage_loss(refined, target, 14),
-        "points": RESTRAINT * F.l1_loss(refined, rough),
+        "points": REFINED_POINT_WEIGHT * F.l1_loss(refined, matched(refined, target)),
+        "coverage": coverage_loss(refined, target, 10),
     }

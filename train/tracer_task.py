@@ -11,16 +11,11 @@ from torch import Generator, Tensor
 from pair_geometry import in_reading_order, mirrored, random_turns, transformed
 from presets import Recipe
 from sketchflow import SketchFlowPipeline
-from sketchflow.data.shards import Shards
+from sketchflow.data.pairs import Pairs
 from sketchflow.noise import gaussian, seeded, uniform
 from sketchflow.sketch.sheet import contact_sheet
-from sketchflow.tracing.diffusion import (
-    TIMESTEPS,
-    denoise_strokes,
-    network_input,
-    refine,
-    stroke_scheduler,
-)
+from sketchflow.tracing.diffusion import TIMESTEPS, denoise_strokes, refine, stroke_scheduler
+from sketchflow.tracing.maps import network_input
 from sketchflow.tracing.network import CONTROL_SCALE, Tracer
 from sketchflow.tracing.placement import to_sketch
 from stroke_losses import refiner_losses, tracer_losses
@@ -33,7 +28,7 @@ class TracerTask(Task):
 
     def __init__(self, pipe: SketchFlowPipeline, folder: Path, recipe: Recipe) -> None:
         self.add_network(pipe, recipe)
-        super().__init__(pipe, Shards(folder, "pairs"), recipe, [self.trains])
+        super().__init__(pipe, Pairs(folder), recipe, [self.trains])
         assert pipe.tracer is not None
         self.scheduler = stroke_scheduler(pipe.tracer)
         self.rows = (~self.data.held_out).nonzero()[:, 0]
@@ -68,8 +63,8 @@ class TracerTask(Task):
         assert tracer is not None
         t = (uniform(rng, len(x0)) * TIMESTEPS).long()
         seen = uniform(rng, len(x0), 1, 1, 1) >= self.recipe.condition_dropout * self.training
-        xt = self.scheduler.add_noise(tracer.to_sample(x0), gaussian(rng, *x0.shape), t)
-        return tracer_losses(tracer, tracer(xt, t, *tracer.encode(batch["picture"] * seen)), x0)
+        xt = self.scheduler.add_noise(x0, gaussian(rng, *x0.shape), t)
+        return tracer_losses(tracer.drafts(xt, t, *tracer.encode(batch["picture"] * seen)), x0)
 
     def samples(self) -> Image.Image:
         batch = self.validation_batch(self.data.held_out.int().argsort(descending=True)[:16])
@@ -96,5 +91,5 @@ class RefinerTask(TracerTask):
         refiner, x0 = self.pipe.refiner, batch["curves"]
         assert self.pipe.tracer is not None and refiner is not None
         rough = denoise_strokes(self.pipe.tracer, None, batch["picture"], rng)
-        refined = refine(refiner, rough, batch["picture"])
-        return refiner_losses(refined, rough, x0)
+        passes = refine(refiner, rough, batch["picture"])
+        return refiner_losses(torch.cat(passes), x0.repeat(len(passes), 1, 1, 1))

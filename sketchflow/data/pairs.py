@@ -1,4 +1,4 @@
-"""The tracer's training set: pictures, each with the strokes that the optimiser finds for it."""
+"""The tracer's training set: pictures, each with the strokes that are placed on it."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -15,8 +15,7 @@ from ..networks import dino
 from ..sketch import pictures
 from ..tracing.choice import Choice
 from ..tracing.cutout import cut_out
-from ..tracing.diffusion import picture_maps
-from ..tracing.optimiser import optimise
+from ..tracing.maps import picture_maps, stroke_map
 from ..tracing.placement import place_strokes, split_to, to_sketch
 from ..tracing.subject import find_subject
 from .report import Report, example_rows
@@ -25,16 +24,31 @@ from .shards import Shards, add_shard, is_prepared, preparing
 from .sources import Source
 
 STROKES = 32
-OPTIMISER_STEPS = 10  # fewer than a trace takes, for the sake of more pairs
 SHARD_ROWS = 64
+
+
+class Pairs(Shards):
+    """A shard with no map of the strongest lines gets one of its own strokes."""
+
+    def __init__(self, folder: Path, unfinished: bool = False) -> None:
+        self.stroke_maps: dict[int, Tensor] = {}
+        super().__init__(folder, "pairs", unfinished)
+
+    def tensor(self, shard: int, name: str) -> Tensor:
+        stored = super().tensor(shard, name)
+        if name != "maps" or stored.shape[1] == 3:
+            return stored
+        if shard not in self.stroke_maps:
+            maps = [stroke_map(curves) for curves in self.tensor(shard, "curves").numpy()]
+            self.stroke_maps[shard] = torch.stack(maps)[:, None].to(stored)
+        return torch.cat([stored, self.stroke_maps[shard]], dim=1)
 
 
 def _pair(picture: Image.Image, key: int, device: torch.device) -> dict[str, Tensor]:
     subject = find_subject(cut_out(picture, Choice(), device), device)
-    # Left in the order of placing, once round the outline, which is easier to learn.
-    rng = np.random.default_rng(0)
-    curves, fixed = place_strokes(subject, STROKES, rng)
-    curves = split_to(optimise(curves, subject, rng, OPTIMISER_STEPS, fixed), STROKES)
+    # Easier to learn in the order of placing, once round the outline, and where they were placed:
+    # to a small network, the optimiser's moves are noise.
+    curves = split_to(place_strokes(subject, STROKES, np.random.default_rng(0))[0], STROKES)
     return {
         "curves": torch.from_numpy(curves).float(),
         "features": subject.features.half().cpu(),
@@ -70,7 +84,7 @@ def prepare_pairs(sources: Sequence[str], folder: Path, device: torch.device) ->
     opened, known, report = [Source(Path(source)) for source in sources], set(), Report()
     with preparing(folder):
         if is_prepared(folder):
-            earlier = Shards(folder, "pairs", unfinished=True)
+            earlier = Pairs(folder, unfinished=True)
             earlier.check_encoder(dino.NAME)
             known = set(earlier.keys.tolist())
         pairs = (pair for source in opened for pair in _new_pairs(source, known, report, device))
@@ -79,7 +93,7 @@ def prepare_pairs(sources: Sequence[str], folder: Path, device: torch.device) ->
             add_shard(folder, tensors, {"kind": "pairs", "encoder": dino.NAME})
         if not is_prepared(folder):
             raise ValueError(f"no picture could be traced. {report.summary(lines=1)}")
-        data = Shards(folder, "pairs", unfinished=True)
+        data = Pairs(folder, unfinished=True)
         examples = data.rows("curves", example_rows(len(data))).numpy()
         report.save(folder, [to_sketch(curves) for curves in examples])
     return report

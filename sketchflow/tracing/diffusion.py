@@ -1,18 +1,13 @@
-"""SwiftSketch's noise schedule and sampler, and what its network sees of a picture."""
+"""SwiftSketch's noise schedule and sampler."""
 
-import cv2
 import numpy as np
 import torch
 from diffusers import DDPMScheduler
 from torch import Generator, Tensor
-from torch.nn import functional as F
 
 from ..networks.guidance import denoise, scheduled
-from ..networks.layers import normalised
 from ..networks.precision import fast_precision
-from .details import STEPS
-from .network import CELL, GRID, Tracer
-from .subject import Subject, drawn
+from .network import Tracer
 
 TIMESTEPS = 50
 JOIN = 0.2  # in units of CONTROL_SCALE
@@ -27,20 +22,6 @@ def stroke_scheduler(tracer: Tracer) -> DDPMScheduler:
     )
 
 
-def picture_maps(subject: Subject) -> Tensor:
-    """(2, 64, 64): the mask and the lines."""
-    lines = np.maximum(subject.line_map(), drawn([c for m in subject.marks for c in STEPS @ m]))
-    maps = (subject.mask.astype(np.float32), 3 * lines.astype(np.float32))
-    small = [cv2.resize(m, (GRID * CELL,) * 2, interpolation=cv2.INTER_AREA) for m in maps]
-    return torch.from_numpy(np.stack(small))
-
-
-def network_input(features: Tensor, maps: Tensor) -> Tensor:
-    """Batches of DINOv2 features and of maps -> (batch, 16, 16, 416)."""
-    cells = F.pixel_unshuffle(maps.to(features), CELL).permute(0, 2, 3, 1)
-    return torch.cat([0.1 * normalised(features), 2 * cells], dim=-1)
-
-
 def _join(curves: Tensor, guide: Tensor) -> Tensor:
     """Makes neighbouring strokes meet where those of `guide` nearly do, so outlines close."""
     near = (guide[:, 1:, 0] - guide[:, :-1, 3]).norm(dim=-1, keepdim=True) < JOIN
@@ -50,10 +31,13 @@ def _join(curves: Tensor, guide: Tensor) -> Tensor:
     return result
 
 
-def refine(refiner: Tracer, rough: Tensor, picture: Tensor) -> Tensor:
-    sample = refiner.to_sample(rough).to(picture)
-    refined = refiner(sample, rough.new_zeros(1), *refiner.encode(picture))
-    return _join(refiner.to_curves(refined), rough)
+def refine(refiner: Tracer, rough: Tensor, picture: Tensor) -> list[Tensor]:
+    """The strokes after each pass."""
+    seen, results = refiner.encode(picture), []
+    for _ in range(refiner.config["passes"]):
+        results.append(_join(refiner(rough.to(picture), rough.new_zeros(1), *seen).float(), rough))
+        rough = results[-1].detach()
+    return results
 
 
 @torch.no_grad()
@@ -74,6 +58,5 @@ def denoise_strokes(
             guidance,
             rng,
         )
-        curves = tracer.to_curves(x)
-        curves = _join(curves, curves)
-        return curves if refiner is None else refine(refiner, curves, picture)
+        curves = _join(x, x)
+        return curves if refiner is None else refine(refiner, curves, picture)[-1]

@@ -21,15 +21,15 @@ from ..networks.layers import (
     zeroed,
 )
 from .fields import CHANNELS, feel, line_fields
+from .guides import PULLS, WALK, line_points, outline_walk, pulls
 from .rasteriser import sample_curves
 
 GRID = 16
-CELL = 4  # each patch ends with this many pixels a side of the mask and of the line map
+CELL = 4  # each patch ends with this many pixels a side of each of the picture's maps
 FEELERS = 6  # points along a stroke
 OCTAVES = 4
 TIME_FEATURES = 64
 CONTROL_SCALE = 2.0  # gives the control points about unit variance
-SHAPE_GAIN = 2.2
 
 
 def _places(xy: Tensor) -> Tensor:
@@ -53,13 +53,13 @@ class CrossAttention(Residual):
 
 
 class Tracer(ModelMixin, ConfigMixin):
-    """Predicts clean strokes. The refinement network is a second one, run once at t = 0.
+    """Predicts clean strokes. The refinement network is a second one, run `passes` times at t = 0.
 
     Attention alone takes very long to place a stroke to the pixel, so each layer is also told
     which way the lines lie from the strokes as they stand.
 
-    A `magnified` stroke is diffused as its centre plus s / sqrt(|s|), where s is its shape, so
-    that a small one is not lost in the noise. The last three settings are its noise schedule's.
+    One that `follows_lines` feels only the strongest lines, from a third map, and has the guides
+    of `guides.py`. The last three settings are its noise schedule's.
     """
 
     @register_to_config
@@ -70,19 +70,23 @@ class Tracer(ModelMixin, ConfigMixin):
         depth: int = 8,
         heads: int = 4,
         feature_width: int = 416,
-        magnified: bool = False,
+        follows_lines: bool = False,
+        passes: int = 1,
         cosine_exponent: float = 1.0,  # SwiftSketch's 0.4 leaves too few steps for the layout
         sampled_timesteps: Sequence[int] = (49, 41, 29, 16, 4),
         guidance_scale: float = 1.5,
     ) -> None:
         super().__init__()
-        self.num_strokes, self.magnified = num_strokes, magnified
-        self.patches_in = nn.Linear(feature_width, width // 2)
+        self.num_strokes, self.follows_lines = num_strokes, follows_lines
+        self.patches_in = nn.Linear(feature_width + follows_lines * CELL**2, width // 2)
         self.merge = nn.Linear(2 * width, width)  # four patches a token, which halves the time
         self.places_in = nn.Linear(4 * OCTAVES, width)
         self.time_in = feed_forward(TIME_FEATURES, width, TIME_FEATURES)
         self.strokes_in = nn.Linear(3 * 8, width)  # with both neighbours, whose ends it may share
         self.felt_in = nn.Linear(FEELERS * (CHANNELS + 4 * OCTAVES), width)
+        if follows_lines:
+            self.pulls_in = nn.Linear(FEELERS * PULLS, width, bias=False)
+            self.walk_in = nn.Linear(WALK, width)
         self.order = nn.Parameter(0.1 * torch.randn(1, num_strokes, width))
         self.blocks = nn.ModuleList(
             block
@@ -93,41 +97,39 @@ class Tracer(ModelMixin, ConfigMixin):
         self.strokes_out = zeroed(nn.Linear(width, 8))
         self.keep = zeroed(nn.Linear(TIME_FEATURES, 1))
 
-    def _resized(self, strokes: Tensor, power: float, before: float, after: float) -> Tensor:
-        if not self.magnified:
-            return strokes
-        centres = strokes.mean(dim=2, keepdim=True)
-        shapes = before * (strokes - centres)
-        sizes = (shapes.square().sum(dim=(2, 3), keepdim=True) + 1e-8).sqrt()
-        return centres + after * shapes * sizes ** (power - 1)
-
-    def to_sample(self, curves: Tensor) -> Tensor:
-        """(batch, strokes, 4, 2) control points, in units of CONTROL_SCALE -> what is diffused."""
-        return self._resized(curves, 0.5, 1, SHAPE_GAIN)
-
-    def to_curves(self, sample: Tensor) -> Tensor:
-        return self._resized(sample.float(), 2, 1 / SHAPE_GAIN, 1)
-
-    def encode(self, picture: Tensor) -> tuple[Tensor, Tensor]:
-        """(batch, 16, 16, feature_width), or zeros for no picture -> patches and line fields."""
+    def encode(self, picture: Tensor) -> tuple[Tensor, ...]:
+        """(batch, 16, 16, channels), or zeros for no picture -> what `drafts` needs of it."""
+        picture = picture[..., : self.patches_in.in_features]
         centres = (torch.arange(GRID // 2, device=picture.device) + 0.5) * (4 / GRID) - 1
         places = _places(torch.cartesian_prod(centres, centres).flip(-1)).to(picture.dtype)
         fours = F.pixel_unshuffle(F.silu(self.patches_in(picture)).permute(0, 3, 1, 2), 2)
         patches = self.merge(fours.flatten(2).mT) + self.places_in(places)
-        maps = F.pixel_shuffle(picture[..., -2 * CELL**2 :].permute(0, 3, 1, 2), CELL)
-        return normalised(patches), line_fields(maps.float()).float()
+        cells = picture[..., self.config["feature_width"] - 2 * CELL**2 :]
+        maps = F.pixel_shuffle(cells.permute(0, 3, 1, 2), CELL)[:, [0, -1]].float()
+        walk = CONTROL_SCALE * outline_walk(maps[:, 0], self.num_strokes).to(picture.dtype)
+        return normalised(patches), line_fields(maps).float(), line_points(maps), walk
 
-    def forward(self, sample: Tensor, timestep: Tensor, patches: Tensor, fields: Tensor) -> Tensor:
+    def drafts(self, sample: Tensor, timestep: Tensor, *seen: Tensor) -> list[Tensor]:
+        """The clean strokes as each layer leaves them."""
+        patches, fields, lines, walk = seen
         time = self.time_in(sinusoids(timestep, TIME_FEATURES).to(sample.dtype))
         time = normalised(time)[:, None]
         x = self.strokes_in(Convolution.windows(sample.flatten(2))) + self.order
-        strokes = kept = (1 + self.keep(time)[..., None].to(sample.dtype)) * sample
+        if self.follows_lines:
+            x = x + self.walk_in(walk)
+        drafts = [(1 + self.keep(time)[..., None].to(sample.dtype)) * sample]
         for block, modulation in zip(self.blocks, self.modulation(time), strict=True):
             if isinstance(block, SelfAttention):
-                points = sample_curves(self.to_curves(strokes.detach()), FEELERS) / CONTROL_SCALE
+                # Not detached: blind to what a draft makes later layers feel, training drifts.
+                points = sample_curves(drafts[-1].float(), FEELERS) / CONTROL_SCALE
                 felt = torch.cat([feel(fields, points), _places(points).flatten(2)], dim=-1)
                 x = x + self.felt_in(felt.to(sample.dtype))
+                if self.follows_lines:
+                    x = x + self.pulls_in(pulls(lines, points).to(sample.dtype))
             x = block(x, *modulation, patches)
             if isinstance(block, Mlp):
-                strokes = kept + self.strokes_out(normalised(x)).view(sample.shape)
-        return strokes
+                drafts.append(drafts[0] + self.strokes_out(normalised(x)).view(sample.shape))
+        return drafts[1:]
+
+    def forward(self, sample: Tensor, timestep: Tensor, *seen: Tensor) -> Tensor:
+        return self.drafts(sample, timestep, *seen)[-1]

@@ -23,6 +23,7 @@ from . import (
 from .choice import Choice
 from .cutout import cut_out
 from .fitting import Fits, closest_curves
+from .maps import network_input, picture_maps
 from .network import CONTROL_SCALE, Tracer
 from .subject import find_subject
 
@@ -67,7 +68,7 @@ def trace(
     if method == "optimiser" or tracer is None:
         curves, fixed = placement.place_strokes(found, count, rng)
     else:
-        seen = diffusion.network_input(found.features[None], diffusion.picture_maps(found)[None])
+        seen = network_input(found.features[None], picture_maps(found)[None])
         drawn = diffusion.denoise_strokes(tracer, refiner, seen, seeded(seed))
         curves = drawn[0].cpu().numpy() / CONTROL_SCALE
     if method != "network":
