@@ -9,7 +9,8 @@ from sketchflow.tracing.network import CONTROL_SCALE
 from sketchflow.tracing.rasteriser import rasterise, sample_curves
 
 RASTER_WEIGHT = 0.2
-REFINED_POINT_WEIGHT = 0.5  # with none, the refiner scribbles to cover more
+REFINED_POINT_WEIGHT = 0.05  # with none, the refiner scribbles to cover more
+NEAR = 0.1  # a farther match pulls less, or a spare stroke would dent the outline to reach it
 RASTER_SIZE = 48
 JOINT_WEIGHT = DRAFT_WEIGHT = 0.5
 OWN_PLACE = 0.3  # the discount for a stroke that keeps its place in the order
@@ -83,7 +84,8 @@ def tracer_losses(drafts: list[Tensor], target: Tensor) -> dict[str, Tensor]:
 
 def refiner_losses(refined: Tensor, target: Tensor) -> dict[str, Tensor]:
     """A sample is another drawing of the picture, so its ink counts for more than its points."""
+    misses = (refined - matched(refined, target)).abs().mean(dim=(2, 3))
     return {
-        "points": REFINED_POINT_WEIGHT * F.l1_loss(refined, matched(refined, target)),
+        "points": REFINED_POINT_WEIGHT * (misses / NEAR).log1p().mean(),
         "coverage": coverage_loss(refined, target, 10),
     }

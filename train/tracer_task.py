@@ -1,6 +1,7 @@
 """Training SwiftSketch's denoiser, and then its refinement network, on pictures and strokes."""
 
 import copy
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,8 @@ from sketchflow.tracing.network import CONTROL_SCALE, Tracer
 from sketchflow.tracing.placement import to_sketch
 from stroke_losses import refiner_losses, tracer_losses
 from task import Batch, Task
+
+TRAINED_PASSES = 4  # later ones ask nothing new of the refiner
 
 
 class TracerTask(Task):
@@ -91,5 +94,5 @@ class RefinerTask(TracerTask):
         refiner, x0 = self.pipe.refiner, batch["curves"]
         assert self.pipe.tracer is not None and refiner is not None
         rough = denoise_strokes(self.pipe.tracer, None, batch["picture"], rng)
-        passes = refine(refiner, rough, batch["picture"])
+        passes = list(islice(refine(refiner, rough, batch["picture"]), TRAINED_PASSES))
         return refiner_losses(torch.cat(passes), x0.repeat(len(passes), 1, 1, 1))

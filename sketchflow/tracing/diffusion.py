@@ -1,5 +1,7 @@
 """SwiftSketch's noise schedule and sampler."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from diffusers import DDPMScheduler
@@ -31,13 +33,13 @@ def _join(curves: Tensor, guide: Tensor) -> Tensor:
     return result
 
 
-def refine(refiner: Tracer, rough: Tensor, picture: Tensor) -> list[Tensor]:
+def refine(refiner: Tracer, rough: Tensor, picture: Tensor) -> Iterator[Tensor]:
     """The strokes after each pass."""
-    seen, results = refiner.encode(picture), []
+    seen = refiner.encode(picture)
     for _ in range(refiner.config["passes"]):
-        results.append(_join(refiner(rough.to(picture), rough.new_zeros(1), *seen).float(), rough))
-        rough = results[-1].detach()
-    return results
+        refined = _join(refiner(rough.to(picture), rough.new_zeros(1), *seen).float(), rough)
+        yield refined
+        rough = refined.detach()
 
 
 @torch.no_grad()
@@ -59,4 +61,4 @@ def denoise_strokes(
             rng,
         )
         curves = _join(x, x)
-        return curves if refiner is None else refine(refiner, curves, picture)[-1]
+        return curves if refiner is None else [*refine(refiner, curves, picture)][-1]
