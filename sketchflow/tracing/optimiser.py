@@ -15,9 +15,10 @@ from . import USUAL_STROKES
 from .rasteriser import rasterise, sample_curves
 from .subject import SIZE, Subject, to_frame
 
-STEPS = 16
-POLISH_STEPS = 12
-RATE = 0.018
+STEPS = 11
+POLISH_STEPS = 8
+RATE = 0.024
+BETAS = 0.6, 0.9  # in so few steps, the usual momentum overshoots
 FULL_RATE_STEPS = 10  # a shorter run could not undo long strides, so it takes shorter ones
 VIEW_SIZE = 12 * dino.PATCH
 EDGE_WEIGHT, WHOLE_WEIGHT, ATTENTION_WEIGHT = 12, 0.5, 2
@@ -94,7 +95,7 @@ def optimise(
     # Shifts are blended between neighbours, so joints hold and no line drifts onto another.
     begun = lines.new_tensor(start)
     blend, shifts = _blending(begun, fixed), torch.zeros_like(begun).flatten(0, 1).requires_grad_()
-    adam = torch.optim.Adam([shifts])
+    adam = torch.optim.Adam([shifts], betas=BETAS)
     for step in trange(steps, disable=not progress, desc="Tracing", leave=False):
         adam.param_groups[0]["lr"] = RATE * (steps - step) / max(steps, FULL_RATE_STEPS)
         curves, shake = begun + blend @ shifts, lines.new_tensor(rng.uniform(-SHAKE, SHAKE, 2))
