@@ -231,18 +231,18 @@ WHOLE_STYLE = replace(FINE_TUNE, style_freedom=0.35, condition_dropout=0.3)
 TRACER = replace(
     FINE_TUNE,
     weight_decay=0.05,
-    condition_dropout=0.0,  # guidance only pushed its strokes off the lines
+    condition_dropout=0.1,
     tracer={
         "width": 128,
         "depth": 5,
         "follows_lines": True,
         "passes": 8,
         "sampled_timesteps": [49, 33, 12],
-        "guidance_scale": 1.0,
+        "guidance_scale": 1.0,  # more only pushed its strokes off the lines
     },
     steps=20_000,
     max_epochs=1_000,
-    batch_size=32,
+    batch_size=48,
     adamw_rate=1.8e-3,
     muon_rate=4.2e-3,
 )

@@ -65,7 +65,9 @@ class TracerTask(Task):
         tracer, x0 = self.pipe.tracer, batch["curves"]
         assert tracer is not None
         t = (uniform(rng, len(x0)) * TIMESTEPS).long()
-        seen = uniform(rng, len(x0), 1, 1, 1) >= self.recipe.condition_dropout * self.training
+        # Only a guided tracer ever has to draw without its picture.
+        drops = self.training and tracer.config["guidance_scale"] != 1
+        seen = uniform(rng, len(x0), 1, 1, 1) >= self.recipe.condition_dropout * drops
         xt = self.scheduler.add_noise(x0, gaussian(rng, *x0.shape), t)
         return tracer_losses(tracer.drafts(xt, t, *tracer.encode(batch["picture"] * seen)), x0)
 
