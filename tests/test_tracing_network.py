@@ -13,7 +13,7 @@ from sketchflow.tracing.guides import LAPS, line_points, outline_walk, pulls
 from sketchflow.tracing.maps import picture_maps
 from sketchflow.tracing.rasteriser import rasterise
 from sketchflow.tracing.subject import find_subject
-from stroke_losses import coverage_loss, matched
+from stroke_losses import coverage_loss, crossing_loss, matched
 from tiny_train import run
 from triangle import CUT_OUT
 
@@ -141,3 +141,11 @@ def test_coverage_measures_ink_however_it_is_cut_into_strokes():
     parts = straight([(-1, 0), (0, 0)], [(1, 0), (0, 0)])[None]
     assert coverage_loss(parts, whole) == pytest.approx(0, abs=1e-6)
     assert coverage_loss(parts + torch.tensor([0, 0.1]), whole) == pytest.approx(0.15)
+
+
+def test_crossing_counts_travel_across_a_line_and_not_along_it():
+    line = straight([(-1, 0), (1, 0)])[None]
+    assert crossing_loss(straight([(0.8, 0.1), (-0.5, 0.1)])[None], line) < 1e-6
+    assert crossing_loss(straight([(0, -0.1), (0.5, 0.2)])[None], line) == pytest.approx(0.3)
+    curl = torch.tensor([[[[0, 0], [0.2, 0.2], [-0.2, 0.2], [0, 0]]]])
+    assert crossing_loss(curl, line) == pytest.approx(0.3, abs=0.01)

@@ -11,6 +11,7 @@ from sketchflow.tracing.rasteriser import rasterise, sample_curves
 RASTER_WEIGHT = 0.2
 REFINED_POINT_WEIGHT = 0.05  # with none, the refiner scribbles to cover more
 NEAR = 0.1  # a farther match pulls less, or a spare stroke would dent the outline to reach it
+CROSSING_WEIGHT = 0.06
 RASTER_SIZE = 48
 JOINT_WEIGHT = DRAFT_WEIGHT = 0.5
 OWN_PLACE = 0.3  # the discount for a stroke that keeps its place in the order
@@ -32,15 +33,23 @@ def raster_loss(predicted: Tensor, target: Tensor) -> Tensor:
     )
 
 
+def _segments(lines: Tensor) -> tuple[Tensor, Tensor]:
+    return lines[:, :, :-1].flatten(1, 2), lines.diff(dim=2).flatten(1, 2)
+
+
+def _nearest_segments(points: Tensor, lines: Tensor) -> tuple[Tensor, Tensor]:
+    """The start and the span of the segment nearest to each of (batch, n, 2) points."""
+    starts, spans = _segments(lines)
+    with torch.no_grad():
+        nearest = torch.cdist(points, starts + spans / 2).min(dim=2, keepdim=True).indices
+    return starts.take_along_dim(nearest, dim=1), spans.take_along_dim(nearest, dim=1)
+
+
 def _distance(points: Tensor, lines: Tensor) -> Tensor:
     """The mean distance from strokes to strokes, each (batch, strokes, n, 2) points."""
-    starts, spans = lines[:, :, :-1].flatten(1, 2), lines.diff(dim=2).flatten(1, 2)
-    with torch.no_grad():
-        apart = torch.cdist(points.flatten(1, 2), starts + spans / 2)
-        nearest = apart.min(dim=2, keepdim=True).indices
-        weights = points.diff(dim=2).norm(dim=-1).sum(dim=2, keepdim=True) + LEAST_LENGTH
-    spans = spans.take_along_dim(nearest, dim=1)
-    offsets = points.flatten(1, 2) - starts.take_along_dim(nearest, dim=1)
+    starts, spans = _nearest_segments(points.flatten(1, 2), lines)
+    weights = points.detach().diff(dim=2).norm(dim=-1).sum(dim=2, keepdim=True) + LEAST_LENGTH
+    offsets = points.flatten(1, 2) - starts
     along = (offsets * spans).sum(-1, keepdim=True) / (spans.square().sum(-1, True) + 1e-8)
     distances = (offsets - along.detach().clamp(0, 1) * spans).norm(dim=-1)
     return (distances.view(points.shape[:3]) * weights / weights.mean(dim=1, keepdim=True)).mean()
@@ -50,6 +59,14 @@ def coverage_loss(predicted: Tensor, target: Tensor, points: int = 7) -> Tensor:
     """Chamfer distance, which pulls toward a missed line from farther than the raster can."""
     ours, theirs = (sample_curves(curves, points) for curves in (predicted, target))
     return _distance(theirs, ours) + _distance(ours, theirs) / 2
+
+
+def crossing_loss(predicted: Tensor, target: Tensor, points: int = 10) -> Tensor:
+    """How far a stroke travels across the nearest line. Distance alone hardly minds a curl."""
+    starts, spans = _segments(sample_curves(predicted, points))
+    ways = _nearest_segments(starts + spans / 2, sample_curves(target, points))[1]
+    normals = F.normalize(ways, dim=-1).flip(-1) * ways.new_tensor([1, -1])
+    return (spans * normals).sum(dim=-1).abs().mean() * (points - 1)
 
 
 def joined(curves: Tensor) -> Tensor:
@@ -88,4 +105,5 @@ def refiner_losses(refined: Tensor, target: Tensor) -> dict[str, Tensor]:
     return {
         "points": REFINED_POINT_WEIGHT * (misses / NEAR).log1p().mean(),
         "coverage": coverage_loss(refined, target, 10),
+        "crossing": CROSSING_WEIGHT * crossing_loss(refined, target),
     }
