@@ -134,6 +134,13 @@ def test_a_face_gets_its_features_where_they_are():
     assert np.abs(found - wanted).max() < 0.08
 
 
+def test_a_face_that_is_cut_off_at_the_nose_gets_no_mouth_below_it():
+    cat = Image.fromarray(skimage.data.chelsea()[:262, 60:400]).convert("RGBA")
+    found = find_subject(cat, CPU)
+    lowest = max((STEPS @ mark)[..., 1].mean() for mark in found.marks)
+    assert len(found.marks) >= 4 and lowest < found.outlines[0][:, 1].max()
+
+
 def test_bad_requests_name_the_cause(pipe):
     for blank in (Image.new("RGB", (64, 64), "grey"), Image.new("RGBA", (64, 64))):
         with pytest.raises(ValueError, match="blank"):

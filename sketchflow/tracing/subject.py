@@ -14,7 +14,7 @@ from ..networks.dino import features_and_attention
 from ..sketch.geometry import Stroke
 from ..sketch.pictures import on_white, squared
 from ..sketch.render import FILL, LINE_WIDTH, render
-from .face_lines import LOOP, View, as_pairs
+from .face_lines import ALONG, LOOP, View, as_pairs
 from .landmarks import EYE, find_faces, heat_of
 from .lines import chains, dark_spots, inner_edges, outlines
 
@@ -121,6 +121,8 @@ def find_subject(cut: Image.Image, device: torch.device, outlined: bool = True) 
     details = [*rims, *map(to_frame, chains(thin, min_pixels=10))]
     if not (outlined or details):
         raise ValueError("the picture has no lines to trace")
-    marks = face_marks or _lone_eyes(np.asarray(flat), features, depth)
+    # Where the picture or the cut-out ends at the nose, a mouth would hang in the air.
+    marks = [mark for mark in face_marks if sample_map(mask, ALONG @ mark).mean() > 0.5]
+    marks = marks or _lone_eyes(np.asarray(flat), features, depth)
     lines = outer * outlined, details
     return Subject(pixels, features, mask, attention, importance, *lines, marks)
