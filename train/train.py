@@ -83,7 +83,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--mix", nargs="+", type=assignment, metavar="SOURCE=WEIGHT", help="default: by size")
     add("--learning-rate", type=above_zero, help="AdamW's; Muon's keeps its ratio to it")
     add("--set", nargs="+", type=assignment, metavar="NAME=VALUE", help="any value in presets.py")
-    add("--compile", action="store_true", help="faster long runs; needs a C++ compiler")
+    add("--compile", action="store_true", help="a faster decoder; needs a C++ compiler")
     add("--save-minutes", type=above_zero, default=5, help="between checkpoints (default: 5)")
     add("--seed", type=seed, default=0)
     add("--tracker", default="tensorboard", help="an accelerate tracker, or none")

@@ -106,16 +106,20 @@ class Tracer(ModelMixin, ConfigMixin):
         patches = self.merge(fours.flatten(2).mT) + self.places_in(places)
         cells = picture[..., self.config["feature_width"] - 2 * CELL**2 :]
         maps = F.pixel_shuffle(cells.permute(0, 3, 1, 2), CELL)[:, [0, -1]].float()
+        seen = normalised(patches), line_fields(maps).float()
+        if not self.follows_lines:
+            return seen
         walk = CONTROL_SCALE * outline_walk(maps[:, 0], self.num_strokes).to(picture.dtype)
-        return normalised(patches), line_fields(maps).float(), line_points(maps), walk
+        return *seen, line_points(maps), walk
 
     def drafts(self, sample: Tensor, timestep: Tensor, *seen: Tensor) -> list[Tensor]:
         """The clean strokes as each layer leaves them."""
-        patches, fields, lines, walk = seen
+        patches, fields, *guides = seen
         time = self.time_in(sinusoids(timestep, TIME_FEATURES).to(sample.dtype))
         time = normalised(time)[:, None]
         x = self.strokes_in(Convolution.windows(sample.flatten(2))) + self.order
         if self.follows_lines:
+            lines, walk = guides
             x = x + self.walk_in(walk)
         drafts = [(1 + self.keep(time)[..., None].to(sample.dtype)) * sample]
         for block, modulation in zip(self.blocks, self.modulation(time), strict=True):
