@@ -96,8 +96,9 @@ def optimise(
     begun = lines.new_tensor(start)
     blend, shifts = _blending(begun, fixed), torch.zeros_like(begun).flatten(0, 1).requires_grad_()
     adam = torch.optim.Adam([shifts], betas=BETAS)
+    rate = RATE * min(1, USUAL_STROKES / len(start))  # close strokes have less room to move
     for step in trange(steps, disable=not progress, desc="Tracing", leave=False):
-        adam.param_groups[0]["lr"] = RATE * (steps - step) / max(steps, FULL_RATE_STEPS)
+        adam.param_groups[0]["lr"] = rate * (steps - step) / max(steps, FULL_RATE_STEPS)
         curves, shake = begun + blend @ shifts, lines.new_tensor(rng.uniform(-SHAKE, SHAKE, 2))
         edge_loss = _edge_loss(curves[: len(curves) - fixed], distances[None, None], lines, weights)
         adam.zero_grad()
